@@ -1,0 +1,7 @@
+//! Everything that kiln asks of the operating system: files, processes and the cache directory.
+//!
+//! Knows nothing of build systems. A port to another system changes this crate.
+
+pub mod atomic;
+pub mod cache;
+pub mod links;
