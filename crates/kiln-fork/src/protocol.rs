@@ -1,0 +1,12 @@
+//! What kiln and the shim say to each other, over a packet socket that is the server's standard input.
+//!
+//! The server sends one byte when it reaches `main`. Then each request gets a reply: the child's process id, or 0.
+
+/// The server's end of the socket.
+pub(crate) const CONTROL: i32 = 0;
+
+/// A request is the process group to join (0 for a new one) as a native `i32`, then each argument with a NUL.
+pub(crate) const REQUEST_SIZE: usize = 64 * 1024;
+
+/// A request carries standard input, output and error, then the working directory.
+pub(crate) const DESCRIPTORS: usize = 4;
