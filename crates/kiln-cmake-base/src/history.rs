@@ -16,14 +16,14 @@ pub struct History {
 
 impl History {
     /// Starts a moment at which the given variables have these values and all others are as before.
-    pub fn record<'a>(&mut self, values: impl Iterator<Item = (Str, Option<&'a Str>)>) -> Moment {
+    pub fn record<'a>(&mut self, values: impl Iterator<Item = (&'a [u8], Option<&'a Str>)>) -> Moment {
         self.now.0 += 1;
         for (name, value) in values {
-            match self.changes.get_mut(&name) {
+            match self.changes.get_mut(name) {
                 Some(changes) if changes.last().is_some_and(|(_, last)| last.as_ref() == value) => {}
                 Some(changes) => changes.push((self.now, value.cloned())),
                 None if value.is_none() => {}
-                None => drop(self.changes.insert(name, vec![(self.now, value.cloned())])),
+                None => drop(self.changes.insert(name.into(), vec![(self.now, value.cloned())])),
             }
         }
         self.now

@@ -2,6 +2,8 @@
 //!
 //! Knows nothing of build systems. A port to another system changes this crate.
 
+pub mod access;
 pub mod atomic;
 pub mod cache;
+pub mod environment;
 pub mod links;
