@@ -10,3 +10,6 @@ pub(crate) const REQUEST_SIZE: usize = 64 * 1024;
 
 /// A request carries standard input, output and error, then the working directory.
 pub(crate) const DESCRIPTORS: usize = 4;
+
+/// A server's own `argc`: unusual, so that a saved copy can be recognised in memory.
+pub(crate) const SERVER_ARGUMENTS: usize = 43;

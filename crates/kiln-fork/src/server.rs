@@ -14,7 +14,7 @@ use rustix::fs::{FileType, MemfdFlags, Mode, OFlags};
 use rustix::net::{AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType};
 use rustix::process::Pid;
 
-use crate::protocol::{DESCRIPTORS, REQUEST_SIZE};
+use crate::protocol::{DESCRIPTORS, REQUEST_SIZE, SERVER_ARGUMENTS};
 use crate::startup::{Inputs, Startup};
 use crate::tracee::Tracee;
 use crate::{Child, Spawn};
@@ -89,7 +89,12 @@ impl Server {
         let (ours, theirs) =
             rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
         let mut command = Command::new(&identity.program);
-        command.arg0(&identity.name).arg("(fork server)").current_dir("/").process_group(0);
+        command
+            .arg0(&identity.name)
+            .arg("(fork server)")
+            .args([""; SERVER_ARGUMENTS - 2])
+            .current_dir("/")
+            .process_group(0);
         command.env_clear().envs(identity.environment.iter().cloned()).env("LD_PRELOAD", &shim_path);
         // Symbols are bound once here, not in each fork, which saves a sixth of a small `mlir-opt` run.
         command.env("LD_BIND_NOW", "1");

@@ -12,7 +12,7 @@ use core::ffi::{CStr, c_char, c_int, c_long, c_void};
 use core::ptr::null_mut;
 use core::slice;
 
-use protocol::{CONTROL, DESCRIPTORS, REQUEST_SIZE};
+use protocol::{CONTROL, DESCRIPTORS, REQUEST_SIZE, SERVER_ARGUMENTS};
 
 type Strings = *mut *mut c_char;
 type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
@@ -120,8 +120,8 @@ unsafe extern "C" fn keeps_arguments(object: &Object, _: usize, arguments: Strin
     let mut writable = segments.iter().filter(|segment| segment.kind == 1 && segment.flags & 2 != 0);
     let holds = |segment: &Segment| {
         let words = slice::from_raw_parts(((object.base + segment.address) & !7) as *const Strings, segment.size / 8);
-        let holds_count = |words: &[Strings]| words.iter().any(|&word| word as usize as c_int == 2);
-        words.windows(5).any(|near| near[2] == arguments && holds_count(near))
+        let is_count = |&word: &Strings| word as usize as u32 as usize == SERVER_ARGUMENTS;
+        words.windows(3).any(|near| near.contains(&arguments) && near.iter().any(is_count))
     };
     (!is_glibc && writable.any(holds)).into()
 }

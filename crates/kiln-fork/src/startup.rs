@@ -80,6 +80,7 @@ impl Startup<'_> {
             SYS_set_tid_address | SYS_set_robust_list | SYS_rseq => true,
             SYS_rt_sigaction | SYS_rt_sigprocmask | SYS_sigaltstack => true,
             SYS_getuid | SYS_geteuid | SYS_getgid | SYS_getegid | SYS_uname | SYS_sched_getaffinity => true,
+            SYS_sysinfo => true,
             SYS_prlimit64 => third == 0,
             SYS_futex => second as i32 == FUTEX_WAKE | FUTEX_PRIVATE_FLAG,
             // The key with which glibc's allocator catches double frees.
