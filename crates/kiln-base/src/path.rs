@@ -78,6 +78,16 @@ pub fn normalize(path: &[u8]) -> Str {
     }
 }
 
+/// Turns backslashes into slashes, and drops repeated and trailing ones.
+pub fn tidy_slashes(path: &[u8]) -> Str {
+    let mut path = path.replace("\\", "/");
+    path.dedup_by(|right, left| (*left, *right) == (b'/', b'/'));
+    if path.len() > 1 && path.ends_with(b"/") {
+        path.pop();
+    }
+    path.into()
+}
+
 /// The names between slashes, without `.` and empty ones.
 pub fn components(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> + Clone {
     path.split(|&byte| byte == b'/').filter(|component| !matches!(*component, b"" | b"."))

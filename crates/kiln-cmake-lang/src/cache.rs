@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use kiln_base::{ByteSlice, HashMap, Str};
+use kiln_base::{HashMap, Str, path};
 use kiln_cmake_base::list;
 
 use crate::{Key, Name};
@@ -78,7 +78,7 @@ impl Cache {
     ) -> &mut CacheEntry {
         let (entry, value) = (self.0.entry(name.intern()).or_default(), value.into());
         entry.value =
-            if kind.is_path() { list::join(list::items(&value).map(|path| tidy_slashes(&path))) } else { value };
+            if kind.is_path() { list::join(list::items(&value).map(|item| path::tidy_slashes(&item))) } else { value };
         (entry.kind, entry.help) = (kind, help.into());
         entry.used.set(true);
         entry
@@ -103,14 +103,4 @@ impl Cache {
         entries.sort_unstable_by_key(|(name, _)| *name);
         entries
     }
-}
-
-/// Turns backslashes into slashes, and drops repeated and trailing ones.
-fn tidy_slashes(path: &[u8]) -> Vec<u8> {
-    let mut path = path.replace("\\", "/");
-    path.dedup_by(|right, left| (*left, *right) == (b'/', b'/'));
-    if path.len() > 1 && path.ends_with(b"/") {
-        path.pop();
-    }
-    path
 }

@@ -81,6 +81,14 @@ impl Interpreter {
         self.commands.keys().map(|name| name.text()).chain(BLOCK_WORDS.map(str::as_bytes))
     }
 
+    /// As they were defined, in no order.
+    pub fn macro_names(&self) -> impl Iterator<Item = &Str> {
+        self.commands.values().filter_map(|command| match command {
+            Command::Macro(definition) => Some(&definition.name),
+            _ => None,
+        })
+    }
+
     /// The arguments of a call with their variables replaced, for an [`Observer`].
     pub fn expanded_arguments(&self, call: &Call) -> Vec<Str> {
         let expand = |argument: &Argument| match &argument.form {

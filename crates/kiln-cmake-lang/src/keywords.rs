@@ -19,6 +19,7 @@ pub struct Keywords {
 
 pub struct Parsed<'a> {
     keywords: Keywords,
+    arguments: &'a [Str],
     found: SmallVec<[(&'a Str, &'a [Str]); 8]>,
     /// The arguments before the first keyword.
     pub leading: &'a [Str],
@@ -42,7 +43,7 @@ impl Keywords {
         let values_of =
             |rest: &'a [Str]| rest.split_at(rest.iter().take_while(|word| self.arity(word).is_none()).count());
         let (leading, mut rest) = values_of(arguments);
-        let mut parsed = Parsed { keywords: *self, found: SmallVec::new(), leading, stray: Vec::new() };
+        let mut parsed = Parsed { keywords: *self, arguments, found: SmallVec::new(), leading, stray: Vec::new() };
         while let [keyword, after @ ..] = rest {
             let values;
             (values, rest) = values_of(after);
@@ -90,6 +91,12 @@ impl<'a> Parsed<'a> {
     /// Every keyword that was used, with its values, in order.
     pub fn in_order(&self) -> &[(&'a Str, &'a [Str])] {
         &self.found
+    }
+
+    /// Every keyword that was used, with all that stands between it and the next one.
+    pub fn with_following(&self) -> impl Iterator<Item = (&'a Str, &'a [Str])> {
+        let runs = self.arguments[self.leading.len()..].chunk_by(|_, next| self.keywords.arity(next).is_none());
+        runs.filter_map(<[Str]>::split_first)
     }
 
     /// Every argument that no keyword took.

@@ -45,6 +45,8 @@ pub struct Test {
     /// Written without `NAME`, so neither target names nor generator expressions are replaced.
     pub is_literal: bool,
     pub configurations: Vec<Str>,
+    /// Targets and files, as written.
+    pub build_depends: Vec<Str>,
     pub expand_lists: bool,
     pub properties: Properties,
     pub policies: Policies,

@@ -28,6 +28,8 @@ pub struct Model {
     pub generated: HashSet<Str>,
     /// The properties that `define_property(TARGET … INHERITED)` lets a target take from its directory.
     pub inherited_target_properties: HashSet<Str>,
+    /// What `set_property(INSTALL)` said, by installed path.
+    pub installed_files: IndexMap<Str, Properties>,
     /// Whether this is the little project of a `try_compile`.
     pub is_try_compile: bool,
 

@@ -2,10 +2,13 @@
 
 use std::any::Any;
 
-use kiln_base::{HashMap, HashSet, Str};
+use kiln_base::{HashMap, HashSet, IndexMap, Str};
 use kiln_cmake_base::Diagnostic;
 use kiln_cmake_lang::{Host, Interpreter, Result};
 use kiln_cmake_model::{Directory, DirectoryId, Model, SourceFiles, TargetId};
+
+use crate::defaults::Defaults;
+use crate::properties::Definitions;
 
 /// Scripts have one too, with a single directory, since they can use properties.
 pub struct Project {
@@ -18,6 +21,21 @@ pub struct Project {
     pub in_top_level_includes: bool,
     /// The name of each directory's script, normally `CMakeLists.txt`.
     pub list_file_name: Str,
+    /// What `CMAKE_MAKE_PROGRAM` becomes unless the user chose.
+    pub make_program: Str,
+    /// Where a `try_compile` finds what its outer project learned of the platform and compilers.
+    pub facts_dir: Option<Str>,
+    /// Compiler variables whose cache entry no longer names the compiler that was examined, with their new values.
+    pub changed_compilers: IndexMap<Str, Str>,
+    /// Finds the file of an imported target for a configuration, which is the generator's knowledge.
+    pub imported_location: fn(&Model, TargetId, &[u8]) -> Option<Str>,
+    pub(crate) has_run_top_level_includes: bool,
+    pub(crate) defaults: Defaults,
+    pub(crate) definitions: Definitions,
+    /// What `subdirs` added and has not run yet, each after its parent.
+    pub(crate) late_directories: Vec<(DirectoryId, DirectoryId)>,
+    /// Indices into a directory's custom commands.
+    pub(crate) commands_by_output: HashMap<(DirectoryId, Str), usize>,
     /// Each source and binary directory. A source directory that is used twice leads to its first use.
     pub(crate) directory_ids: HashMap<Str, DirectoryId>,
     pub(crate) binary_dirs: HashSet<Str>,
@@ -40,6 +58,15 @@ impl Project {
             dependency_provider: None,
             in_top_level_includes: false,
             list_file_name: "CMakeLists.txt".into(),
+            make_program: Str::EMPTY,
+            facts_dir: None,
+            changed_compilers: IndexMap::default(),
+            imported_location: |_, _, _| None,
+            has_run_top_level_includes: false,
+            defaults: Defaults::default(),
+            definitions: Definitions::default(),
+            late_directories: Vec::new(),
+            commands_by_output: HashMap::default(),
             directory_ids: HashMap::default(),
             binary_dirs: HashSet::default(),
         };

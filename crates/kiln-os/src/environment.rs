@@ -4,6 +4,8 @@ use std::io;
 
 use kiln_base::{Str, path};
 
+use crate::access::{self, Permission};
+
 pub fn get(name: impl AsRef<[u8]>) -> Option<Str> {
     std::env::var_os(path::from_bytes(name.as_ref())).map(Str::from)
 }
@@ -34,4 +36,13 @@ pub fn working_directory() -> Str {
             || (path::is_absolute(spelling) && spelling.as_path().canonicalize().is_ok_and(|it| it == real))
     };
     get("PWD").map(|spelling| path::normalize(&spelling)).filter(leads_here).unwrap_or_else(|| real.into())
+}
+
+/// The program that a shell would start for `name`: itself if it has a slash, else the first on `PATH`.
+pub fn find_program(name: &[u8]) -> Option<Str> {
+    let is_program = |file: &Str| file.as_path().is_file() && access::is_allowed(file.as_path(), Permission::Execute);
+    if name.contains(&b'/') {
+        return Some(name.into()).filter(is_program);
+    }
+    get("PATH")?.split(|&byte| byte == b':').map(|directory| path::join(directory, name)).find(is_program)
 }
