@@ -63,6 +63,10 @@ impl Regex {
         })
     }
 
+    pub fn group_count(&self) -> usize {
+        self.hir.properties().explicit_captures_len()
+    }
+
     pub fn is_match(&self, text: &[u8]) -> bool {
         self.find(text).is_some()
     }

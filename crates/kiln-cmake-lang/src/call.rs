@@ -198,6 +198,7 @@ impl Interpreter {
         let extra = function.extra_arguments(arguments)?;
         let block = function.body.compiled.get_or_init(|| syntax::compile(&function.body.calls));
         let loop_depth = std::mem::take(&mut self.loop_depth);
+        let held = self.held_by_function.len();
         let result = self.in_variable_scope(|interp| {
             let file = &function.site.source.path;
             interp.set(name!("ARGC"), number(arguments.len()));
@@ -217,6 +218,7 @@ impl Interpreter {
             interp.with_settings(&function.settings, |interp| interp.in_frame(|interp| interp.run_body(block)))
         });
         self.loop_depth = loop_depth;
+        self.held_by_function.truncate(held);
         if matches!(result, Err(Stop::Return)) { Ok(()) } else { result }
     }
 

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use kiln_base::{Str, path};
 use kiln_cmake_base::regex::Regex;
-use kiln_cmake_base::{Category, Policy, list, truth, version};
+use kiln_cmake_base::{Category, Policy, list, pure_path, truth, version};
 use kiln_os::access::{self, Permission};
 use smallvec::SmallVec;
 
@@ -263,15 +263,11 @@ impl Interpreter {
             }
             Binary::InList => self.variable(right).is_some_and(|items| list::contains(items, self.operand(left))),
             Binary::PathEqual if self.policies().is_new(139) => {
-                path_parts(self.operand(left)) == path_parts(self.operand(right))
+                pure_path::parts(self.operand(left)) == pure_path::parts(self.operand(right))
             }
             Binary::PathIsPrefix if self.policies().is_new(222) => {
-                let (prefix, whole) = (path_parts(self.operand(left)), path_parts(self.operand(right)));
-                match &prefix[..] {
-                    [] => !self.policies().is_new(223),
-                    [directories @ .., b""] => whole.len() > directories.len() && whole.starts_with(directories),
-                    _ => whole.starts_with(&prefix),
-                }
+                let prefix = self.operand(left);
+                !(prefix.is_empty() && self.policies().is_new(223)) && pure_path::is_prefix(prefix, self.operand(right))
             }
             Binary::PathEqual | Binary::PathIsPrefix => return Ok(None),
         };
@@ -342,15 +338,4 @@ fn leading_number(text: &[u8]) -> Option<(f64, &[u8])> {
         }
         _ => None,
     }
-}
-
-/// The root, the names, and an empty name for a trailing slash.
-fn path_parts(path: &[u8]) -> Vec<&[u8]> {
-    let root = path::is_absolute(path).then_some(&b"/"[..]);
-    let mut parts: Vec<&[u8]> =
-        root.into_iter().chain(path.split(|&byte| byte == b'/').filter(|it| !it.is_empty())).collect();
-    if path.ends_with(b"/") && parts.len() > usize::from(root.is_some()) {
-        parts.push(b"");
-    }
-    parts
 }

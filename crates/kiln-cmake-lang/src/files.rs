@@ -131,8 +131,10 @@ impl Interpreter {
 
     fn run_script(&mut self, script: &Script) -> Result {
         let loop_depth = std::mem::take(&mut self.loop_depth);
+        let held = self.held_by_file.len();
         let result = self.in_frame(|interp| interp.run_block(&script.block));
         self.loop_depth = loop_depth;
+        self.held_by_file.truncate(held);
         result
     }
 

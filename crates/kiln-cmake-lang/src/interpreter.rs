@@ -51,6 +51,12 @@ pub struct Interpreter {
     pub inputs: IndexSet<Str>,
     /// Files written from those inputs, as by `configure_file`.
     pub outputs: IndexSet<Str>,
+    /// Script code that repeats each `CONFIGURE_DEPENDS` glob and notices another answer.
+    pub glob_checks: IndexSet<Str>,
+    /// Values to drop when the running function ends, such as the guards of locks.
+    pub held_by_function: Vec<Box<dyn Any>>,
+    /// Values to drop when the running file ends.
+    pub held_by_file: Vec<Box<dyn Any>>,
     /// From `--log-level`, which overrides `CMAKE_MESSAGE_LOG_LEVEL`.
     pub log_level: Option<LogLevel>,
     /// From `--log-context`.
@@ -103,6 +109,9 @@ impl Interpreter {
             directories: vec![DirectoryScope::new(source_dir.clone(), binary_dir.clone(), 0)],
             inputs: IndexSet::default(),
             outputs: IndexSet::default(),
+            glob_checks: IndexSet::default(),
+            held_by_function: Vec::new(),
+            held_by_file: Vec::new(),
             log_level: None,
             show_context: false,
             is_quiet: false,

@@ -5,5 +5,8 @@
 pub mod access;
 pub mod atomic;
 pub mod cache;
+pub mod clock;
 pub mod environment;
+pub mod files;
 pub mod links;
+pub mod pipeline;
