@@ -18,7 +18,29 @@ pub(crate) const COMMANDS: &[Command] = &[
     // Building
 
     // Testing
-
+    #[cfg(feature = "filecheck")]
+    Command {
+        name: "filecheck",
+        links: &["FileCheck"],
+        about: "Check a program's output against the CHECK: lines of a file",
+        run: kiln_test_tools::filecheck_main,
+    },
+    #[cfg(feature = "filecheck")]
+    Command { name: "not", links: &["not"], about: "Succeed if a command fails", run: kiln_test_tools::not_main },
+    #[cfg(feature = "filecheck")]
+    Command {
+        name: "count",
+        links: &["count"],
+        about: "Succeed if the input has so many lines",
+        run: kiln_test_tools::count_main,
+    },
+    #[cfg(feature = "filecheck")]
+    Command {
+        name: "split-file",
+        links: &["split-file"],
+        about: "Write the parts of a file to a directory",
+        run: kiln_test_tools::split_file_main,
+    },
     // kiln's own
     Command {
         name: "link",

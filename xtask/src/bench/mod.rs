@@ -1,5 +1,6 @@
 //! Jobs that time kiln beside a reference tool. Each tool has a file of them.
 
+mod filecheck;
 mod measure;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use crate::world::{Side, World};
 
 #[rustfmt::skip]
 const JOBS: &[&[Job]] = &[
+    filecheck::JOBS,
 ];
 
 pub(crate) struct Job {

@@ -1,5 +1,7 @@
 //! Suites that hold kiln's results against the reference tools' on the corpus. Each tool has a file of them.
 
+pub(crate) mod filecheck;
+
 use anyhow::{Result, ensure};
 
 use crate::Options;
@@ -7,6 +9,7 @@ use crate::world::World;
 
 #[rustfmt::skip]
 const SUITES: &[&[Suite]] = &[
+    filecheck::SUITES,
 ];
 
 pub(crate) struct Suite {
