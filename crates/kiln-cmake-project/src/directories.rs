@@ -52,10 +52,15 @@ fn run_current(interp: &mut Interpreter, file: &Str) -> Result {
     for (_, child) in late {
         result = result.and_then(|()| run_child(interp, child));
     }
+    end_directory(interp);
+    result
+}
+
+/// Records the current directory's variables and policies for the generator.
+pub fn end_directory(interp: &mut Interpreter) {
     let (end, policies) = (interp.variables.record_moment(), *interp.policies());
     let directory = interp.current_mut();
     (directory.end, directory.policies) = (end, policies);
-    result
 }
 
 pub(crate) fn add_subdirectory(interp: &mut Interpreter, arguments: &[Str]) -> Result {

@@ -17,7 +17,7 @@ mod tests;
 mod unsupported;
 mod usage;
 
-pub use directories::run_top_directory;
+pub use directories::{end_directory, run_top_directory};
 use kiln_cmake_lang::Builtin;
 pub use properties::{Owner, SCRIPT_COMMANDS};
 pub use state::{DependencyProvider, Project, ProjectAccess};

@@ -14,7 +14,13 @@ pub(crate) struct Command {
 
 pub(crate) const COMMANDS: &[Command] = &[
     // Configuring
-
+    #[cfg(feature = "cmake")]
+    Command {
+        name: "cmake",
+        links: &["cmake"],
+        about: "Configure a CMake project, or run a script",
+        run: kiln_cmake::main,
+    },
     // Building
 
     // Testing

@@ -1,0 +1,62 @@
+//! `kiln cmake`: the command line, and the drivers that take a project through configuring, generating and building.
+//!
+//! Puts the interpreter, the commands, the generator and the engine together. Knows nothing of manifest text.
+
+mod build;
+pub mod cache_file;
+mod checks;
+mod commands;
+mod configure;
+mod generate;
+mod generator_choice;
+mod help;
+mod observers;
+mod options;
+mod script;
+mod session;
+mod settings;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use kiln_base::Str;
+use kiln_cmake_base::Diagnostic;
+use kiln_cmake_lang::{Result, Stop};
+use options::Options;
+
+pub fn main(mut arguments: Vec<OsString>) -> ExitCode {
+    let arguments: Vec<Str> = arguments.into_iter().map(Str::from).collect();
+    let result = match arguments.first().map(Str::as_bytes) {
+        None => help::usage(),
+        Some(b"--build") => return build::main(&arguments[1..]).unwrap_or_else(exit_code),
+        _ => Options::parse(&arguments).and_then(|options| match (&options.help, &options.script) {
+            (Some(request), _) => help::answer(request),
+            (_, Some(file)) => script::run(file, &options, &arguments),
+            _ => configure::run(&options),
+        }),
+    };
+    result.map_or_else(exit_code, |()| ExitCode::SUCCESS)
+}
+
+/// Prints an error that no interpreter was there to report.
+fn exit_code(stop: Stop) -> ExitCode {
+    match stop {
+        Stop::Error(diagnostic) | Stop::FatalError(diagnostic) => print_diagnostic(&diagnostic),
+        Stop::Exit(code) => return ExitCode::from(code as u8),
+        _ => {}
+    }
+    ExitCode::FAILURE
+}
+
+fn print_diagnostic(diagnostic: &Diagnostic) {
+    let _ = std::io::stderr().write_all(&diagnostic.render(b""));
+}
+
+/// Writes to standard output. A closed pipe is the reader's choice, not a failure.
+fn print(text: impl AsRef<[u8]>) -> Result {
+    match std::io::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
