@@ -5,11 +5,13 @@
 /// The server's end of the socket.
 pub(crate) const CONTROL: i32 = 0;
 
-/// A request is the process group to join (0 for a new one) as a native `i32`, then each argument with a NUL.
+/// A request is the varying variable's value and each argument, all with a NUL, then the process group to join (0 for
+/// a new one) as a native `i32`.
 pub(crate) const REQUEST_SIZE: usize = 64 * 1024;
 
 /// A request carries standard input, output and error, then the working directory.
 pub(crate) const DESCRIPTORS: usize = 4;
 
-/// A server's own `argc`: unusual, so that a saved copy can be recognised in memory.
+/// A server's own `argc`: unusual, so that a saved copy can be recognised in memory. `argv[2]` is the varying
+/// variable's name with `=`, or empty.
 pub(crate) const SERVER_ARGUMENTS: usize = 43;

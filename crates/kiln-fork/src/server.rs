@@ -26,19 +26,35 @@ const SHIM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/shim.so"));
 pub(crate) struct Identity {
     program: PathBuf,
     name: OsString,
+    /// With an empty value for the varying variable.
     environment: Vec<(OsString, OsString)>,
+    varying: Option<&'static str>,
     stderr: StreamKind,
 }
 
 impl Identity {
-    pub(crate) fn of(spawn: &Spawn, stderr: StreamKind) -> Identity {
+    pub(crate) fn of(spawn: &Spawn, stderr: StreamKind, varying: Option<&'static str>) -> Identity {
         let (program, name) = (spawn.program.into(), spawn.arguments[0].clone());
-        Identity { program, name, environment: spawn.environment.into(), stderr }
+        let mut environment = spawn.environment.to_vec();
+        environment
+            .iter_mut()
+            .filter(|(name, _)| varying.is_some_and(|varying| name == varying))
+            .for_each(|(_, value)| value.clear());
+        Identity { program, name, environment, varying, stderr }
+    }
+
+    fn varies(&self, name: &OsString) -> bool {
+        self.varying.is_some_and(|varying| name == varying)
     }
 
     pub(crate) fn covers(&self, spawn: &Spawn, stderr: StreamKind) -> bool {
         (self.program.as_os_str(), &self.name, self.stderr) == (spawn.program.as_os_str(), &spawn.arguments[0], stderr)
-            && self.environment == spawn.environment
+            && self.environment.len() == spawn.environment.len()
+            && self
+                .environment
+                .iter()
+                .zip(spawn.environment)
+                .all(|(ours, theirs)| ours.0 == theirs.0 && (ours.1 == theirs.1 || self.varies(&ours.0)))
     }
 }
 
@@ -88,11 +104,13 @@ impl Server {
         let shim_path = PathBuf::from(format!("/proc/{}/fd/{}", std::process::id(), shim.as_raw_fd()));
         let (ours, theirs) =
             rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        let varying = identity.varying.map(|name| format!("{name}=")).unwrap_or_default();
         let mut command = Command::new(&identity.program);
         command
             .arg0(&identity.name)
             .arg("(fork server)")
-            .args([""; SERVER_ARGUMENTS - 2])
+            .arg(varying)
+            .args([""; SERVER_ARGUMENTS - 3])
             .current_dir("/")
             .process_group(0);
         command.env_clear().envs(identity.environment.iter().cloned()).env("LD_PRELOAD", &shim_path);
@@ -126,7 +144,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.process.take().map(Child::kill);
+        self.process.take().into_iter().for_each(Child::kill);
     }
 }
 
@@ -156,12 +174,14 @@ pub(crate) struct Request<'a> {
 
 impl<'a> Request<'a> {
     /// `None` if only a normal start can run the command, or say what is wrong with it.
-    pub(crate) fn new(spawn: &'a Spawn) -> Option<Request<'a>> {
-        let mut bytes = spawn.group.id().to_ne_bytes().to_vec();
-        for argument in spawn.arguments {
+    pub(crate) fn new(spawn: &'a Spawn, identity: &Identity) -> Option<Request<'a>> {
+        let value = spawn.environment.iter().rfind(|(name, _)| identity.varies(name)).map(|(_, value)| value);
+        let mut bytes = Vec::new();
+        for argument in [value.unwrap_or(&OsString::new())].into_iter().chain(spawn.arguments) {
             bytes.extend_from_slice(Some(argument.as_encoded_bytes()).filter(|text| !text.contains(&0))?);
             bytes.push(0);
         }
+        bytes.extend(spawn.group.id().to_ne_bytes());
         let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
         let directory = rustix::fs::open(spawn.directory, flags, Mode::empty()).ok()?;
         (bytes.len() <= REQUEST_SIZE).then_some(Request { spawn, bytes, directory })

@@ -19,6 +19,7 @@ const CORES_PER_SERVER: usize = 4;
 pub struct Servers {
     /// The most recently used is last.
     programs: Mutex<Vec<Arc<Program>>>,
+    varying: Option<&'static str>,
 }
 
 struct Program {
@@ -43,6 +44,11 @@ impl Servers {
         Servers::default()
     }
 
+    /// Lets commands share a server though they differ in one environment variable, unless it is read before `main`.
+    pub fn with_varying(name: &'static str) -> Servers {
+        Servers { varying: Some(name), ..Servers::default() }
+    }
+
     /// Starts a command: as a fork if its program has a server, else normally.
     pub fn spawn(&self, spawn: &Spawn) -> io::Result<Child> {
         self.program(spawn).and_then(|program| program.fork(spawn)).map_or_else(|| spawn.start(), Ok)
@@ -61,7 +67,11 @@ impl Servers {
         let mut programs = lock(&self.programs);
         let program = match programs.iter().rposition(|program| program.identity.covers(spawn, stderr)) {
             Some(index) => programs.remove(index),
-            None => Arc::new(Program { identity: Identity::of(spawn, stderr), uses: 0.into(), pool: Mutex::default() }),
+            None => Arc::new(Program {
+                identity: Identity::of(spawn, stderr, self.varying),
+                uses: 0.into(),
+                pool: Mutex::default(),
+            }),
         };
         if programs.len() == MOST_PROGRAMS {
             programs.remove(0);
@@ -74,7 +84,7 @@ impl Servers {
 impl Program {
     fn fork(self: &Arc<Self>, spawn: &Spawn) -> Option<Child> {
         let shared = self.choose_server()?;
-        let request = Request::new(spawn)?;
+        let request = Request::new(spawn, &self.identity)?;
         let mut server = lock(&shared);
         let child = server.inputs.are_unchanged().then(|| server.fork(&request).ok()).flatten();
         if child.is_none() {

@@ -22,6 +22,8 @@ type Start = unsafe extern "C" fn(Main, c_int, Strings, usize, usize, usize, usi
 const CALLS: [c_long; 3] = if cfg!(target_arch = "x86_64") { [56, 273, 274] } else { [220, 99, 100] };
 /// `CLONE_PARENT | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD`
 const CLONE_FLAGS: usize = 0x8000 | 0x0100_0000 | 0x0020_0000 | 17;
+const READ_WRITE: c_int = 3;
+const PRIVATE_ANONYMOUS: c_int = 0x22;
 const RTLD_NEXT: isize = -1;
 const PR_SET_MM: c_int = 35;
 const PR_SET_MM_MAP: usize = 14;
@@ -67,6 +69,7 @@ unsafe extern "C" {
     fn dup2(from: c_int, to: c_int) -> c_int;
     fn fchdir(descriptor: c_int) -> c_int;
     fn mmap(address: usize, size: usize, protection: c_int, flags: c_int, file: c_int, offset: c_long) -> *mut u8;
+    fn mprotect(address: *mut u8, size: usize, protection: c_int) -> c_int;
     fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     fn prctl(option: c_int, ...) -> c_int;
     fn read(descriptor: c_int, buffer: *mut u8, size: usize) -> isize;
@@ -85,15 +88,29 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 }
 
 static mut REAL_MAIN: Option<Main> = None;
+static mut REQUEST: *mut u8 = null_mut();
 
 /// Runs before every other constructor, since the library is linked with `-z initfirst`.
 #[used]
 #[unsafe(link_section = ".init_array")]
-static POISON: unsafe extern "C" fn(c_int, Strings) = poison_argument;
+static POISON: unsafe extern "C" fn(c_int, Strings, Strings) = poison;
 
-/// A constructor that reads the command line would see the server's, so make it crash.
-unsafe extern "C" fn poison_argument(_: c_int, arguments: Strings) {
+/// A constructor that reads the command line or the varying variable would see the server's, so make it crash.
+unsafe extern "C" fn poison(_: c_int, arguments: Strings, mut variable: Strings) {
     *arguments.add(1) = core::ptr::dangling_mut();
+    // Room for the variable's name, for the request, and for a pointer to each of the request's bytes. The request
+    // starts with the variable's value, and cannot be read until `main`.
+    let memory = mmap(0, REQUEST_SIZE * 10, 0, PRIVATE_ANONYMOUS, -1, 0);
+    assert!(mprotect(memory, REQUEST_SIZE, READ_WRITE) == 0);
+    REQUEST = memory.add(REQUEST_SIZE);
+    let name = CStr::from_ptr(*arguments.add(2)).to_bytes();
+    while !name.is_empty() && !(*variable).is_null() {
+        if CStr::from_ptr(*variable).to_bytes() == name {
+            *variable = REQUEST.sub(name.len()).cast();
+            (*variable).copy_from(name.as_ptr().cast(), name.len());
+        }
+        variable = variable.add(1);
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -142,6 +159,8 @@ unsafe fn memory_layout() -> [usize; 13] {
 unsafe extern "C" fn serve(_: c_int, own_arguments: Strings, _: Strings) -> c_int {
     assert!(dl_iterate_phdr(keeps_arguments, own_arguments) == 0);
     write(CONTROL, &0, 1);
+    let request = REQUEST;
+    assert!(mprotect(request, REQUEST_SIZE * 9, READ_WRITE) == 0);
     unsetenv(c"LD_PRELOAD".as_ptr());
     unsetenv(c"LD_BIND_NOW".as_ptr());
     let [clone, set_robust_list, get_robust_list] = CALLS;
@@ -149,8 +168,6 @@ unsafe extern "C" fn serve(_: c_int, own_arguments: Strings, _: Strings) -> c_in
     assert!(prctl(PR_GET_TID_ADDRESS, &mut thread_id) == 0);
     syscall(get_robust_list, 0, &mut robust_list, &mut robust_size);
     let mut layout = memory_layout();
-    // Readable, writable, private and anonymous: the request, then room for a pointer to each of its bytes.
-    let request = mmap(0, REQUEST_SIZE * 9, 3, 0x22, -1, 0);
     loop {
         let mut rights = Rights([0; 2], [-1; DESCRIPTORS]);
         let mut buffer = (request, REQUEST_SIZE);
@@ -162,12 +179,14 @@ unsafe extern "C" fn serve(_: c_int, own_arguments: Strings, _: Strings) -> c_in
         if child == 0 {
             syscall(set_robust_list, robust_list, robust_size);
             let [input, output, error, directory] = rights.1;
-            assert!(setpgid(0, *request.cast()) == 0 && fchdir(directory) == 0);
+            let group = request.offset(length - 4).cast::<c_int>().read_unaligned();
+            assert!(setpgid(0, group) == 0 && fchdir(directory) == 0);
             assert!(dup2(input, 0) == 0 && dup2(output, 1) == 1 && dup2(error, 2) == 2);
         }
         rights.1.iter().for_each(|&descriptor| _ = close(descriptor));
         if child == 0 {
-            let text = slice::from_raw_parts_mut(request.add(4), length as usize - 4);
+            let value = CStr::from_ptr(request.cast()).count_bytes() + 1;
+            let text = slice::from_raw_parts_mut(request.add(value), length as usize - 4 - value);
             (layout[7], layout[8]) = (text.as_ptr() as usize, text.as_ptr_range().end as usize);
             prctl(PR_SET_MM, PR_SET_MM_MAP, &layout, size_of_val(&layout), 0usize);
             return run_main(text, request.add((length as usize).next_multiple_of(8)).cast());

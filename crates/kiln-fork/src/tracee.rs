@@ -98,6 +98,6 @@ impl Tracee {
 
 impl Drop for Tracee {
     fn drop(&mut self) {
-        self.child.take().map(Child::kill);
+        self.child.take().into_iter().for_each(Child::kill);
     }
 }

@@ -25,7 +25,7 @@ impl Program {
 
     fn empty() -> Program {
         let environment = vec![("A".into(), "1".into()), ("Z".into(), "2".into())];
-        Program { directory: tempfile::tempdir().unwrap(), servers: Servers::new(), environment }
+        Program { directory: tempfile::tempdir().unwrap(), servers: Servers::with_varying("Z"), environment }
     }
 
     fn compile(&self, output: &str, source: &str, flags: &[&str]) {
@@ -89,9 +89,11 @@ fn a_fork_sees_what_a_normal_start_sees() {
             fflush(stdout);
             return system("cat /proc/$PPID/cmdline; grep -E '^(Umask|Threads|Tracer)' /proc/$PPID/status") + count;
         }"#;
-    let program = Program::new(source, &[]);
+    let mut program = Program::new(source, &[]);
     program.serve().unwrap();
     assert!(program.forked_output(&["a b", "", "c"]).contains("[name][a b][][c]A=1\nZ=2\n"));
+    program.environment[1].1 = "varied".into();
+    assert!(program.forked_output(&[]).contains("Z=varied\n"));
     assert!(program.forked_output(&[]).starts_with("1 1 "));
     assert!(!program.run(&[&"long".repeat(20_000)]).0);
 }
@@ -110,6 +112,7 @@ fn a_fork_can_signal_itself_and_use_threads() {
 fn programs_whose_start_could_differ_are_refused_without_effect() {
     let constructors = [
         "n = getpid();",
+        "n = *getenv(\"Z\");",
         "getcwd(0, 0);",
         "n = isatty(1);",
         "n = getchar();",

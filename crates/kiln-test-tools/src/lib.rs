@@ -1,6 +1,6 @@
 //! The small programs that lit tests are written with: `FileCheck`, `not`, `count` and `split-file`.
 //!
-//! Each can run inside another program: it takes its arguments, directory, environment and streams from an
+//! All but `not` can run inside another program: it takes its arguments, directory, environment and streams from an
 //! [`Invocation`], and never exits. Knows nothing of lit.
 
 mod arguments;
@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 pub use count::count;
 pub use filecheck::filecheck;
-pub use not::{Not, main as not_main};
+pub use not::main as not_main;
 pub use split_file::split_file;
 
 pub struct Invocation<'a> {

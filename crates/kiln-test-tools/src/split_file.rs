@@ -22,6 +22,8 @@ Options:
   --help, --version
 ";
 
+type Parts<'a> = IndexMap<&'a [u8], Part>;
+
 struct Part {
     lines_before: usize,
     content: Vec<u8>,
@@ -72,8 +74,8 @@ fn run(invocation: &mut Invocation) -> Result<u8, Failure> {
 }
 
 /// Also returns each faulty separator's line number and problem.
-fn parts(text: &[u8]) -> (IndexMap<&[u8], Part>, Vec<(usize, String)>) {
-    let (mut parts, mut problems) = (IndexMap::<_, Part>::default(), Vec::new());
+fn parts(text: &[u8]) -> (Parts<'_>, Vec<(usize, String)>) {
+    let (mut parts, mut problems) = (Parts::default(), Vec::new());
     for (line, number) in text.lines_with_terminator().zip(1..) {
         let bare = line.lines().next().unwrap_or_default();
         match bare.get(if bare.starts_with(b"//") { 2 } else { 1 }..).and_then(|rest| rest.strip_prefix(b"--- ")) {
