@@ -5,6 +5,7 @@
 mod bench;
 mod conform;
 mod process;
+mod projects;
 mod world;
 
 use std::path::PathBuf;

@@ -1,5 +1,6 @@
 //! Jobs that time kiln beside a reference tool. Each tool has a file of them.
 
+mod cmake;
 mod filecheck;
 mod measure;
 
@@ -13,6 +14,8 @@ use crate::world::{Side, World};
 
 #[rustfmt::skip]
 const JOBS: &[&[Job]] = &[
+    cmake::NEW_DIRECTORIES,
+    cmake::JOBS,
     filecheck::JOBS,
 ];
 

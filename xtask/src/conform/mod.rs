@@ -1,5 +1,6 @@
 //! Suites that hold kiln's results against the reference tools' on the corpus. Each tool has a file of them.
 
+mod cmake;
 pub(crate) mod filecheck;
 
 use anyhow::{Result, ensure};
@@ -9,6 +10,7 @@ use crate::world::World;
 
 #[rustfmt::skip]
 const SUITES: &[&[Suite]] = &[
+    cmake::SUITES,
     filecheck::SUITES,
 ];
 

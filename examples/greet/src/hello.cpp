@@ -1,0 +1,3 @@
+#include <greet/greet.h>
+
+int main(int argc, char **argv) { greet(argc > 1 ? argv[1] : nullptr); }
