@@ -2,12 +2,15 @@
 //!
 //! Knows nothing of targets. What generator expressions also need is in `kiln-cmake-base`.
 
+pub mod archive;
 mod cmake_path;
 mod configure;
 mod deprecated;
 mod execute;
 mod file;
 pub mod glob;
+mod host;
+mod json;
 mod list;
 mod math;
 pub mod modules;
@@ -25,6 +28,7 @@ pub use path_names::{find_program, real_path, tidy};
 pub use template::Template;
 
 pub const COMMANDS: &[(&str, Builtin)] = &[
+    ("cmake_host_system_information", host::cmake_host_system_information),
     ("cmake_path", cmake_path::cmake_path),
     ("configure_file", configure::configure_file),
     ("exec_program", deprecated::exec_program),
@@ -36,6 +40,7 @@ pub const COMMANDS: &[(&str, Builtin)] = &[
     ("math", math::math),
     ("remove", deprecated::remove),
     ("separate_arguments", path_names::separate_arguments),
+    ("site_name", host::site_name),
     ("string", string::string),
     ("write_file", deprecated::write_file),
 ];

@@ -65,6 +65,7 @@ pub(crate) fn string(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         }
         (b"TIMESTAMP", [output, options @ ..]) => (output, timestamp(volatile::now()?, options)?),
         (b"RANDOM", [options @ .., output]) if options.len() != 1 && options.len() != 3 => (output, random(options)?),
+        (b"JSON", [output, rest @ ..]) => return crate::json::json(interp, output, rest),
         (b"UUID", [output, options @ ..]) => (output, uuid(options)?),
         (_, [output, input]) if let Some(mut hasher) = Hasher::named(mode) => (output, hasher.of(input)),
         _ => return Err(misuse("string", Some(mode), FORMS)),

@@ -26,6 +26,9 @@ use kiln_cmake_lang::{Result, Stop};
 use options::Options;
 
 pub fn main(mut arguments: Vec<OsString>) -> ExitCode {
+    if arguments.first().is_some_and(|first| first == "-E") {
+        return kiln_cmake_tool::main(arguments.split_off(1));
+    }
     let arguments: Vec<Str> = arguments.into_iter().map(Str::from).collect();
     let result = match arguments.first().map(Str::as_bytes) {
         None => help::usage(),

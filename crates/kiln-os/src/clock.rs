@@ -20,3 +20,25 @@ pub fn field(seconds: u64, field: u8, is_utc: bool) -> Vec<u8> {
     };
     text[..length].to_vec()
 }
+
+/// Seconds since 1970 for `@seconds`, or for a date such as `2024-02-29 12:30:00 UTC`. The time and zone may be left out.
+#[expect(unsafe_code)]
+pub fn parse(text: &[u8]) -> Option<u64> {
+    if let Some(seconds) = text.strip_prefix(b"@") {
+        return str::from_utf8(seconds).ok()?.parse().ok();
+    }
+    let bare = [&b"UTC"[..], b"GMT"].into_iter().find_map(|zone| text.strip_suffix(zone));
+    let text = std::ffi::CString::new(bare.map_or(text.to_vec(), |bare| [bare, b"+0000"].concat())).ok()?;
+    let layouts = ["%F %T", "%FT%T", "%F %R", "%F", "%Y/%m/%d %T", "%Y/%m/%d", "%a, %d %b %Y %T", "%b %d, %Y"];
+    layouts.into_iter().flat_map(|layout| [(layout, ""), (layout, " %z")]).find_map(|(layout, zone)| {
+        let layout = format!("{layout}{zone}\0");
+        // SAFETY: `tm` is plain data, for which zeros are valid. Both strings end in a NUL, and `end` points into one.
+        let seconds = unsafe {
+            let mut calendar = libc::tm { tm_isdst: -1, ..std::mem::zeroed() };
+            let end = libc::strptime(text.as_ptr(), layout.as_ptr().cast(), &mut calendar);
+            let offset = end.as_ref().filter(|end| **end == 0).and(Some(calendar.tm_gmtoff))?;
+            if zone.is_empty() { libc::mktime(&mut calendar) } else { libc::timegm(&mut calendar) - offset }
+        };
+        seconds.try_into().ok()
+    })
+}

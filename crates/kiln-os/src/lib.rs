@@ -8,5 +8,6 @@ pub mod cache;
 pub mod clock;
 pub mod environment;
 pub mod files;
+pub mod host;
 pub mod links;
 pub mod pipeline;

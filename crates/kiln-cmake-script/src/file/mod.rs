@@ -55,6 +55,8 @@ pub fn file(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         (b"CREATE_LINK", [target, link, options @ ..]) => change::create_link(interp, target, link, options)?,
         (b"CHMOD" | b"CHMOD_RECURSE", _) => change::chmod(interp, rest, *mode == "CHMOD_RECURSE")?,
         (b"CONFIGURE", _) => crate::configure::configure_content(interp, rest)?,
+        (b"ARCHIVE_CREATE", _) => crate::archive::create(rest)?,
+        (b"ARCHIVE_EXTRACT", _) => crate::archive::extract(interp, rest)?,
         (b"LOCK", [path, options @ ..]) => lock::lock(interp, path, options)?,
         (b"READ_SYMLINK", [link, output, options @ ..]) => paths::read_symlink(interp, link, output, options)?,
         (b"REAL_PATH", [path, output, options @ ..]) => paths::real_path(interp, path, output, options)?,
