@@ -63,6 +63,8 @@ pub struct Interpreter {
     pub show_context: bool,
     /// Drops status messages, as inside a `try_compile`.
     pub is_quiet: bool,
+    /// A `find_package(UNWIND_INCLUDE)` failed: each including file returns, up to the package that needed it.
+    pub is_unwinding: bool,
     /// Entries for `CMakeConfigureLog.yaml`, for the driver to write.
     pub configure_log: Vec<u8>,
     pub observer: Option<Box<dyn Observer>>,
@@ -115,6 +117,7 @@ impl Interpreter {
             log_level: None,
             show_context: false,
             is_quiet: false,
+            is_unwinding: false,
             configure_log: Vec::new(),
             observer: None,
             commands: HashMap::default(),

@@ -159,7 +159,7 @@ impl Interpreter {
     }
 
     /// Runs `body` in a new scope, through which a `return(PROPAGATE)` carries its variables.
-    pub(crate) fn in_variable_scope(&mut self, body: impl FnOnce(&mut Self) -> Result) -> Result {
+    pub fn in_variable_scope(&mut self, body: impl FnOnce(&mut Self) -> Result) -> Result {
         self.variables.push_scope();
         let result = body(self);
         if matches!(result, Err(Stop::Return)) {

@@ -20,7 +20,7 @@ mod usage;
 pub use directories::{end_directory, run_top_directory};
 use kiln_cmake_lang::Builtin;
 pub use properties::{Owner, SCRIPT_COMMANDS};
-pub use state::{DependencyProvider, Project, ProjectAccess};
+pub use state::{DependencyProvider, Project, ProjectAccess, Searches};
 pub use targets::adopt_imported;
 
 /// The commands that a script cannot use.

@@ -17,6 +17,7 @@ pub struct Project {
     /// Makes new imported targets global, as inside `find_package(GLOBAL)`.
     pub imports_are_global: bool,
     pub dependency_provider: Option<DependencyProvider>,
+    pub searches: Searches,
     /// Whether a file of `CMAKE_PROJECT_TOP_LEVEL_INCLUDES` is running.
     pub in_top_level_includes: bool,
     /// The name of each directory's script, normally `CMakeLists.txt`.
@@ -48,6 +49,19 @@ pub struct DependencyProvider {
     pub finds_packages: bool,
 }
 
+/// What the `find_*` commands keep between calls.
+#[derive(Default)]
+pub struct Searches {
+    /// The `<name>_ROOT` prefixes of each `find_package` that is running, outermost first.
+    pub package_roots: Vec<Vec<Str>>,
+    /// From `--debug-find`.
+    pub explains_all: bool,
+    /// From `--debug-find-pkg`.
+    pub explained_packages: Vec<Str>,
+    /// From `--debug-find-var`.
+    pub explained_variables: Vec<Str>,
+}
+
 impl Project {
     /// A project with only its top directory.
     pub fn new(source_dir: &Str, binary_dir: &Str) -> Project {
@@ -56,6 +70,7 @@ impl Project {
             current: Model::root_id(),
             imports_are_global: false,
             dependency_provider: None,
+            searches: Searches::default(),
             in_top_level_includes: false,
             list_file_name: "CMakeLists.txt".into(),
             make_program: Str::EMPTY,

@@ -36,6 +36,9 @@ pub(super) fn include(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         let scope =
             FileScope { policies: !parsed.has("NO_POLICY_SCOPE"), warnings: !parsed.has("NO_DIAGNOSTIC_SCOPE") };
         interp.run_file(&file, scope)?;
+        if interp.is_unwinding {
+            return Err(Stop::Return);
+        }
     } else if !parsed.has("OPTIONAL") {
         return Err(not_found(interp, name, &file));
     }
