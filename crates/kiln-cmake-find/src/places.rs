@@ -55,7 +55,12 @@ pub(crate) struct Places<'a> {
 
 impl<'a> Places<'a> {
     /// The places that come before the hints. `own_variable` names one more environment variable of prefixes.
-    pub(crate) fn new(interp: &'a Interpreter, parsed: &'a Parsed<'a>, family: Family, own_variable: &[u8]) -> Places<'a> {
+    pub(crate) fn new(
+        interp: &'a Interpreter,
+        parsed: &'a Parsed<'a>,
+        family: Family,
+        own_variable: &[u8],
+    ) -> Places<'a> {
         let mut places = Places { interp, parsed, family, found: IndexMap::default() };
         if places.uses("NO_PACKAGE_ROOT_PATH", "PACKAGE_ROOT_PATH") {
             places.add_prefixes(interp.project().searches.package_roots.iter().rev().flatten().cloned());

@@ -12,7 +12,8 @@ const ANYWHERE: &[(&str, Builtin)] = &[("cmake_language", cmake_language), ("fil
 const CHECKS: &[(&str, Builtin)] = &[("try_compile", checks::try_compile), ("try_run", checks::try_run)];
 
 pub(crate) fn define(interp: &mut Interpreter) {
-    for table in [kiln_cmake_script::COMMANDS, kiln_cmake_project::SCRIPT_COMMANDS, ANYWHERE] {
+    for table in [kiln_cmake_script::COMMANDS, kiln_cmake_project::SCRIPT_COMMANDS, kiln_cmake_find::COMMANDS, ANYWHERE]
+    {
         interp.define_builtins(table);
     }
     for table in [kiln_cmake_project::COMMANDS, CHECKS] {
