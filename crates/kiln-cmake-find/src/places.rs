@@ -45,22 +45,17 @@ impl Family {
     }
 }
 
-pub(crate) struct Places<'a> {
+pub(crate) struct Places<'a, 'w> {
     interp: &'a Interpreter,
-    parsed: &'a Parsed<'a>,
+    parsed: &'a Parsed<'w>,
     family: Family,
     /// Each directory, with the prefix that it came from.
     found: IndexMap<Str, Option<Str>>,
 }
 
-impl<'a> Places<'a> {
+impl<'a, 'w> Places<'a, 'w> {
     /// The places that come before the hints. `own_variable` names one more environment variable of prefixes.
-    pub(crate) fn new(
-        interp: &'a Interpreter,
-        parsed: &'a Parsed<'a>,
-        family: Family,
-        own_variable: &[u8],
-    ) -> Places<'a> {
+    pub(crate) fn new(interp: &'a Interpreter, parsed: &'a Parsed<'w>, family: Family, own_variable: &[u8]) -> Self {
         let mut places = Places { interp, parsed, family, found: IndexMap::default() };
         if places.uses("NO_PACKAGE_ROOT_PATH", "PACKAGE_ROOT_PATH") {
             places.add_prefixes(interp.project().searches.package_roots.iter().rev().flatten().cloned());

@@ -8,8 +8,8 @@ use super::layout::{CPS_LAYOUTS, SCRIPT_LAYOUTS, Walker};
 use super::request::Request;
 use crate::places::{self, Family, Places};
 
-pub(super) struct Search<'a> {
-    request: &'a Request<'a>,
+pub(super) struct Search<'a, 'w> {
+    request: &'a Request<'w>,
     pub(super) names: Vec<Str>,
     pub(super) file_names: Vec<Str>,
     ignored: HashSet<Str>,
@@ -22,8 +22,8 @@ pub(super) fn file_names(name: &Str) -> [Str; 2] {
     [cat!(name, "Config.cmake"), cat!(name.to_lower(), "-config.cmake")]
 }
 
-impl<'a> Search<'a> {
-    pub(super) fn new(interp: &Interpreter, request: &'a Request<'a>, names: Vec<Str>) -> Search<'a> {
+impl<'a, 'w> Search<'a, 'w> {
+    pub(super) fn new(interp: &Interpreter, request: &'a Request<'w>, names: Vec<Str>) -> Self {
         let chosen = request.parsed.many("CONFIGS");
         let ignored = ["CMAKE_IGNORE_PATH", "CMAKE_SYSTEM_IGNORE_PATH"].iter().flat_map(|name| interp.list(name));
         Search {
