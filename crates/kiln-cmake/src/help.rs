@@ -12,6 +12,7 @@ Usage:
   kiln cmake [OPTIONS] BUILD                  configure again
   kiln cmake --build BUILD [-j N] [-t TARGET...]
   kiln cmake --install BUILD [--prefix DIR] [--component NAME] [--strip]
+  kiln cmake [--build | --workflow] --preset NAME
   kiln cmake [-D NAME=VALUE]... -P SCRIPT     run a script
   kiln cmake -E COMMAND                       run a portable command; -E alone lists them
 

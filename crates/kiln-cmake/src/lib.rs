@@ -15,6 +15,7 @@ mod options;
 mod script;
 mod session;
 mod settings;
+mod workflow;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -23,23 +24,39 @@ use std::process::ExitCode;
 use kiln_base::Str;
 use kiln_cmake_base::Diagnostic;
 use kiln_cmake_lang::{Result, Stop};
+use kiln_presets::Kind;
 use options::Options;
 
 pub fn main(mut arguments: Vec<OsString>) -> ExitCode {
     if arguments.first().is_some_and(|first| first == "-E") {
         return kiln_cmake_tool::main(arguments.split_off(1));
     }
-    let arguments: Vec<Str> = arguments.into_iter().map(Str::from).collect();
-    let result = match arguments.first().map(Str::as_bytes) {
-        None => help::usage(),
-        Some(b"--build") => return build::main(&arguments[1..]).unwrap_or_else(exit_code),
-        _ => Options::parse(&arguments).and_then(|options| match (&options.help, &options.script) {
-            (Some(request), _) => help::answer(request),
-            (_, Some(file)) => script::run(file, &options, &arguments),
-            _ => configure::run(&options),
-        }),
-    };
-    result.map_or_else(exit_code, |()| ExitCode::SUCCESS)
+    dispatch(arguments.into_iter().map(Str::from).collect()).unwrap_or_else(exit_code)
+}
+
+fn dispatch(mut arguments: Vec<Str>) -> Result<ExitCode> {
+    match arguments.first().map(Str::as_bytes) {
+        None => help::usage()?,
+        Some(b"--workflow") => return workflow::run(&arguments[1..]),
+        Some(b"--build") => {
+            if let Some(arguments) = kiln_presets::apply(Kind::Build, arguments.split_off(1))? {
+                return build::main(&arguments);
+            }
+        }
+        // What follows a script is the script's own.
+        _ if arguments.iter().any(|word| word.starts_with(b"-P")) => run(&arguments)?,
+        _ => kiln_presets::apply(Kind::Configure, arguments)?.map_or(Ok(()), |arguments| run(&arguments))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run(arguments: &[Str]) -> Result {
+    let options = Options::parse(arguments)?;
+    match (&options.help, &options.script) {
+        (Some(request), _) => help::answer(request),
+        (_, Some(file)) => script::run(file, &options, arguments),
+        _ => configure::run(&options),
+    }
 }
 
 /// Prints an error that no interpreter was there to report.

@@ -46,9 +46,9 @@ const WITH_VALUE: &str = "-S -B -C -D -U -G -T -A -P -W --toolchain --install-pr
     --loglevel --trace-format --trace-source --trace-redirect --profiling-output --profiling-format --debug-find-pkg
     --debug-find-var";
 const SUGGESTED: &str = "--fresh --build --install --trace --trace-expand --log-context --debug-trycompile --debug-find
-    --time-report --version --help";
+    --preset --workflow --time-report --version --help";
 const UNSUPPORTED: &str = "--graphviz --sarif-output --system-information --find-package --open --debugger
-    --debugger-pipe --debugger-dap-log --print-config-dir --preset --presets-file --list-presets --workflow";
+    --debugger-pipe --debugger-dap-log --print-config-dir";
 
 fn lists(flags: &str, flag: &[u8]) -> bool {
     flags.split_ascii_whitespace().any(|known| known.as_bytes() == flag)

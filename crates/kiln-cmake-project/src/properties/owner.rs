@@ -8,6 +8,20 @@ use kiln_cmake_model::{DirectoryId, Model, Properties, Target, TargetId};
 use super::computed;
 use crate::{ProjectAccess, file_sets};
 
+/// To these, even `APPEND_STRING` adds an item.
+const ALWAYS_LISTS: [&str; 10] = [
+    "COMPILE_DEFINITIONS",
+    "COMPILE_FEATURES",
+    "COMPILE_OPTIONS",
+    "INCLUDE_DIRECTORIES",
+    "INTERFACE_LINK_LIBRARIES",
+    "LINK_DIRECTORIES",
+    "LINK_LIBRARIES",
+    "LINK_OPTIONS",
+    "PRECOMPILE_HEADERS",
+    "SOURCES",
+];
+
 pub enum Owner {
     Global,
     Directory(DirectoryId),
@@ -111,6 +125,8 @@ impl Owner {
         // Global properties are mostly a project's own bookkeeping, changed very often and never blamed.
         let origin = if matches!(self, Owner::Global) { Trace::default() } else { interp.trace() };
         let (current, is_strict) = (interp.project().current, interp.policies().is_new(160));
+        let is_always_a_list = matches!(self, Owner::Directory(_) | Owner::Target(_) | Owner::Source(..))
+            && ALWAYS_LISTS.iter().any(|list| name == list);
         let model = interp.model_mut();
         let properties = match self {
             Owner::Cache(entry) => return change_cache(interp, entry, name, value, change),
@@ -145,6 +161,7 @@ impl Owner {
             (Change::Replace, Some(value)) => properties.set(name, value, &origin),
             (Change::Replace, None) => properties.remove(name),
             (Change::Append, Some(value)) => properties.append(name, value, &origin),
+            (Change::AppendString, Some(value)) if is_always_a_list => properties.append(name, value, &origin),
             (Change::AppendString, Some(value)) => properties.append_string(name, value, &origin),
             (_, None) => {}
         }
