@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kiln_base::{HashMap, IndexMap, Str, define_id};
 use kiln_cmake_base::{Moment, Policies, Trace};
 
-use crate::{CustomCommand, GeneratedFile, Properties, SourceFiles, TargetId, Test};
+use crate::{CustomCommand, GeneratedFile, InstallRule, Properties, SourceFiles, TargetId, Test};
 
 define_id!(
     /// Directories are numbered in the order in which they were entered, so a parent comes before its children.
@@ -37,6 +37,7 @@ pub struct Directory {
     /// The custom commands with outputs.
     pub commands: Vec<CustomCommand>,
     pub generated_files: Vec<GeneratedFile>,
+    pub install_rules: Vec<InstallRule>,
     pub tests: IndexMap<Str, Test>,
     /// When the directory ended; [`Model::variable`](crate::Model::variable) reads its variables as of then.
     pub end: Moment,

@@ -5,6 +5,7 @@
 
 mod command;
 mod directory;
+mod install;
 mod model;
 mod properties;
 mod source;
@@ -12,6 +13,7 @@ mod target;
 
 pub use command::{BuildEvent, CustomCommand, GeneratedFile, GeneratedFileBody, Test};
 pub use directory::{Directory, DirectoryId};
+pub use install::{ExportFile, ExportMembers, ExportedTarget, InstallAction, InstallNeed, InstallRule, Placement};
 pub use model::{Language, Model};
 pub use properties::{Properties, Property};
 pub use source::{SourceFile, SourceFiles};

@@ -3,7 +3,7 @@
 use kiln_base::{HashMap, HashSet, Id, IdVec, IndexMap, Str};
 use kiln_cmake_base::{History, list, truth};
 
-use crate::{Directory, DirectoryId, Properties, Target, TargetId};
+use crate::{Directory, DirectoryId, ExportFile, ExportedTarget, InstallNeed, Properties, Target, TargetId};
 
 /// What `enable_language` learned, as of that call. The rest of a language is in each directory's variables.
 #[derive(Debug, Default)]
@@ -30,6 +30,13 @@ pub struct Model {
     pub inherited_target_properties: HashSet<Str>,
     /// What `set_property(INSTALL)` said, by installed path.
     pub installed_files: IndexMap<Str, Properties>,
+    /// Not empty when the project has install rules.
+    pub install_needs: Vec<InstallNeed>,
+    pub export_sets: IndexMap<Str, Vec<ExportedTarget>>,
+    /// What `export` writes into the build tree.
+    pub build_exports: Vec<ExportFile>,
+    /// The members of each `RUNTIME_DEPENDENCY_SET`.
+    pub runtime_sets: HashMap<Str, Vec<TargetId>>,
     /// Whether this is the little project of a `try_compile`.
     pub is_try_compile: bool,
 

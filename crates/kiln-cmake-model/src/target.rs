@@ -70,6 +70,7 @@ pub struct Target {
     pub is_imported: bool,
     /// Whether every directory can name it.
     pub is_global: bool,
+    pub is_installed: bool,
     /// Holds `SOURCES` and the usage requirements too. In the link properties, names that another directory added
     /// stand between the items `::@(N)`, where N is that directory's id, and `::@`.
     pub properties: Properties,

@@ -147,6 +147,7 @@ pub(crate) fn create(
         events: Vec::new(),
         utility: None,
         link_signature: None,
+        is_installed: false,
         policies: *interp.policies(),
         origin: origin.clone(),
     };
@@ -197,6 +198,7 @@ pub fn adopt_imported(interp: &mut Interpreter, name: &Str, from: &Model, id: Ta
         events: Vec::new(),
         utility: None,
         link_signature: None,
+        is_installed: false,
         origin: original.origin.clone(),
         ..*original
     };

@@ -16,7 +16,7 @@ pub(crate) fn define(interp: &mut Interpreter) {
     {
         interp.define_builtins(table);
     }
-    for table in [kiln_cmake_project::COMMANDS, CHECKS] {
+    for table in [kiln_cmake_project::COMMANDS, kiln_cmake_install::COMMANDS, CHECKS] {
         match interp.mode {
             Mode::Project => interp.define_builtins(table),
             Mode::Script => table.iter().for_each(|(name, _)| interp.define_builtins(&[(name, needs_a_project)])),
