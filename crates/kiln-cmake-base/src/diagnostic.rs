@@ -104,6 +104,8 @@ impl WarningLevels {
 pub enum Severity {
     Error,
     Warning,
+    /// Points out a likely mistake that CMake would pass over.
+    Note,
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +127,10 @@ impl Diagnostic {
 
     pub fn warning(message: impl Into<Str>) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) }
+    }
+
+    pub fn note(message: impl Into<Str>) -> Diagnostic {
+        Diagnostic { severity: Severity::Note, ..Diagnostic::error(message) }
     }
 
     /// A warning that the user can silence or make an error.
@@ -173,7 +179,7 @@ impl Diagnostic {
             }
         };
         let sites: Vec<&Site> = self.trace.sites().collect();
-        write!(text, "CMake {}", if self.severity == Severity::Error { "Error" } else { "Warning" })?;
+        text.extend(["CMake Error", "CMake Warning", "Note"][self.severity as usize].bytes());
         if let Some(category) = self.category {
             write!(text, " ({})", category.flag())?;
         }

@@ -13,7 +13,7 @@ use crate::files::DirectoryScope;
 use crate::report::StackFrame;
 use crate::settings::Stack;
 use crate::watch::{Access, Watches};
-use crate::{Cache, CacheKind, Key, LogLevel, Name, Variables, name};
+use crate::{Cache, CacheKind, Journal, Key, LogLevel, Name, Variables, name};
 
 /// What the commands of another crate keep, and what conditions need to ask of it.
 pub trait Host: Any {
@@ -68,6 +68,7 @@ pub struct Interpreter {
     /// Entries for `CMakeConfigureLog.yaml`, for the driver to write.
     pub configure_log: Vec<u8>,
     pub observer: Option<Box<dyn Observer>>,
+    pub journal: Option<Box<Journal>>,
 
     pub(crate) commands: HashMap<Name, Command>,
     pub(crate) policies: Stack<Policies>,
@@ -120,6 +121,7 @@ impl Interpreter {
             is_unwinding: false,
             configure_log: Vec::new(),
             observer: None,
+            journal: None,
             commands: HashMap::default(),
             policies: Stack::default(),
             warnings: Stack::default(),
@@ -167,6 +169,9 @@ impl Interpreter {
     pub fn get(&self, name: impl Key) -> Option<&Str> {
         let name = name.find()?;
         let value = self.variables.get(name).or_else(|| self.cache.get(name));
+        if value.is_none() {
+            self.note_unset_read(name);
+        }
         self.notice(name, if value.is_some() { Access::Read } else { Access::UnknownRead }, value);
         value
     }
@@ -199,6 +204,7 @@ impl Interpreter {
     pub fn assign(&mut self, name: impl Key, value: Option<Str>) {
         if let Some(name) = if value.is_some() { Some(name.intern()) } else { name.find() } {
             self.notice(name, if value.is_some() { Access::Modified } else { Access::Removed }, value.as_ref());
+            self.note_setting(name, self.variables.depth());
             self.variables.set(name, value);
         }
     }
@@ -207,6 +213,7 @@ impl Interpreter {
     pub fn modify(&mut self, name: impl Key, change: impl FnOnce(&mut Str)) {
         let name = name.intern();
         change(self.variables.get_mut(name).get_or_insert_with(|| self.cache.get(name).cloned().unwrap_or_default()));
+        self.note_setting(name, self.variables.depth());
         self.notice(name, Access::Modified, self.variables.get(name));
     }
 
@@ -221,7 +228,9 @@ impl Interpreter {
         force: bool,
     ) {
         let name = name.intern();
-        if let Some(given) = self.cache.entry(name).filter(|entry| entry.kind == CacheKind::Uninitialized) {
+        let is_given = self.cache.entry(name).is_some_and(|entry| entry.kind == CacheKind::Uninitialized);
+        self.note_offer(name, &value, force || !is_given);
+        if let Some(given) = self.cache.entry(name).filter(|_| is_given) {
             if !force {
                 value = given.value.clone();
             }

@@ -11,6 +11,7 @@ use kiln_os::environment;
 
 use crate::generator_choice::{self, GeneratorChoice};
 use crate::options::{Listing, Options};
+use crate::provenance::{Origin, Recorder};
 use crate::session::{Session, TOOLS};
 use crate::settings::{self, Setting};
 use crate::{cache_file, generate};
@@ -43,7 +44,21 @@ pub(crate) fn run(options: &Options) -> Result {
         directories.forget()?;
     }
     let session = Session::for_project(options, &directories.binary)?;
-    settings::apply(&session, &options.settings, &mut cache, [&directories.source, &directories.binary])?;
+    let is_new = cache.entry("CMAKE_HOME_DIRECTORY").is_none();
+    let mut recorder = if is_new { Recorder::default() } else { Recorder::continuing(&directories.binary) };
+    settings::apply(
+        &session,
+        &options.settings,
+        &mut cache,
+        [&directories.source, &directories.binary],
+        &mut recorder,
+    )?;
+    for (name, kind) in FROM_ENVIRONMENT.into_iter().filter(|_| is_new) {
+        if let Some(value) = environment::get(name).filter(|value| !value.is_empty() && cache.entry(name).is_none()) {
+            recorder.set(name.as_bytes(), &value, Origin::Environment);
+            cache.set(name, value, kind, "Taken from the environment");
+        }
+    }
 
     let started = Instant::now();
     let (mut interp, mut result) = evaluate(&session, options, &directories, generator, cache);
@@ -63,8 +78,8 @@ pub(crate) fn run(options: &Options) -> Result {
             Err(stop)
         }
     };
-    if result.is_err() {
-        save_after_failure(&interp, options, &directories.binary)?;
+    if result.is_ok() || save_after_failure(&interp, options, &directories.binary)? {
+        recorder.finish(&mut interp)?;
     }
     list_cache(&interp.cache, options.listing.as_ref())?;
     // The process is about to end, which frees everything at once.
@@ -183,11 +198,6 @@ fn evaluate(
     generator: GeneratorChoice,
     mut cache: Cache,
 ) -> (Interpreter, Result) {
-    for (name, kind) in FROM_ENVIRONMENT {
-        if let Some(value) = environment::get(name).filter(|value| !value.is_empty() && cache.entry(name).is_none()) {
-            cache.set(name, value, kind, "Taken from the environment");
-        }
-    }
     let list_file = options
         .list_file_name
         .as_ref()
@@ -198,6 +208,7 @@ fn evaluate(
     describe_build(&mut cache, session, &directories.source, &directories.binary, generator);
     let mut interp = session.interpreter(Mode::Project, &directories.source, &directories.binary, cache);
     interp.project_mut().list_file_name = list_file;
+    interp.journal = Some(Box::default());
     if generator == GeneratorChoice::Makefiles {
         // Scripts must write commands for the engine that will run them, not for make.
         interp.set("CMAKE_GENERATOR", GeneratorChoice::Ninja.name());
@@ -273,8 +284,8 @@ fn warn_of_unused(interp: &Interpreter, options: &Options) {
     }
 }
 
-/// A directory that already builds keeps the cache that its manifest was made from.
-fn save_after_failure(interp: &Interpreter, options: &Options, binary_dir: &Str) -> Result {
+/// A directory that already builds keeps the cache that its manifest was made from. Says whether it saved.
+fn save_after_failure(interp: &Interpreter, options: &Options, binary_dir: &Str) -> Result<bool> {
     let is_usable = [&cache_file::path_in(binary_dir), &path::join(binary_dir, b"build.ninja")]
         .iter()
         .all(|file| file.as_path().exists());
@@ -283,7 +294,7 @@ fn save_after_failure(interp: &Interpreter, options: &Options, binary_dir: &Str)
     } else if !options.settings.is_empty() {
         interp.status("The previous configuration is unchanged; give this run's -D, -U and -C again next time.");
     }
-    Ok(())
+    Ok(!is_usable)
 }
 
 fn write_log(interp: &Interpreter, binary_dir: &Str) -> Result {

@@ -10,7 +10,7 @@ use crate::settings;
 pub(crate) fn run(file: &Str, options: &Options, arguments: &[Str]) -> Result {
     let (session, here) = (Session::for_script(options)?, kiln_os::environment::working_directory());
     let (file, mut cache) = (path::absolute(&here, file), Cache::default());
-    settings::apply(&session, &options.settings, &mut cache, [&here, &here])?;
+    settings::apply(&session, &options.settings, &mut cache, [&here, &here], &mut Default::default())?;
     let mut interp = session.interpreter(Mode::Script, &here, &here, cache);
     interp.set("CMAKE_SCRIPT_MODE_FILE", &file);
     interp.set("CMAKE_ARGC", Str::display(arguments.len() + 1));

@@ -1,10 +1,13 @@
 //! `-D`, `-U`, `-C` and `-W`: what the command line does to the cache before the project runs.
 
-use kiln_base::{ByteSlice, Str, cat, path};
-use kiln_cmake_base::{Action, Category, Diagnostic, WarningLevels, list};
-use kiln_cmake_lang::{Cache, CacheEntry, CacheKind, FileScope, Interpreter, Mode, Result, Stop, bail};
+use kiln_base::{ByteSlice, HashMap, Str, cat, path};
+use kiln_cmake_base::{Action, Category, Diagnostic, Trace, WarningLevels, list};
+use kiln_cmake_lang::{
+    Cache, CacheEntry, CacheKind, FileScope, Interpreter, Journal, Mode, Name, Offer, Result, Stop, bail,
+};
 
 use crate::cache_file;
+use crate::provenance::{Origin, Recorder};
 use crate::session::Session;
 
 const SAVED_LEVELS: &str = "CMAKE_DIAGNOSTIC_INIT";
@@ -51,10 +54,23 @@ impl Setting {
 }
 
 /// Applies the settings in order. `directories` are the project's, for `-C` scripts to see.
-pub(crate) fn apply(session: &Session, settings: &[Setting], cache: &mut Cache, directories: [&Str; 2]) -> Result {
+pub(crate) fn apply(
+    session: &Session,
+    settings: &[Setting],
+    cache: &mut Cache,
+    directories: [&Str; 2],
+    recorder: &mut Recorder,
+) -> Result {
+    let mut early_reads = HashMap::<Name, Trace>::default();
     for setting in settings {
         match setting {
             Setting::Define(name, kind, value) => {
+                if let Some(reader) = early_reads.get(&Name::new(name)) {
+                    let note =
+                        format!("-D{name} comes after the -C script, which has already read {name} here without it.");
+                    print_note(Diagnostic::note(note).at(reader).hint(format!("put -D{name} before -C")));
+                }
+                recorder.set(name, value, Origin::Flag);
                 let is_unchanged = cache.entry(name).is_some_and(|entry| entry.value == value);
                 cache
                     .set(name, value, *kind, "No help, variable specified on the command line.")
@@ -69,7 +85,7 @@ pub(crate) fn apply(session: &Session, settings: &[Setting], cache: &mut Cache, 
                     cache.remove(name);
                 }
             }
-            Setting::Preload(file) => preload(session, file, cache, directories)?,
+            Setting::Preload(file) => early_reads.extend(preload(session, file, cache, directories, recorder)?),
             &Setting::Warning(category, lowest, highest) => {
                 let mut levels = warning_levels(cache);
                 // Asking for warnings in general does not turn on the kinds that are off by default.
@@ -84,16 +100,42 @@ pub(crate) fn apply(session: &Session, settings: &[Setting], cache: &mut Cache, 
     Ok(())
 }
 
-fn preload(session: &Session, file: &Str, cache: &mut Cache, [source_dir, binary_dir]: [&Str; 2]) -> Result {
+/// Runs a `-C` script, and gives the variables that it read while they had no value.
+fn preload(
+    session: &Session,
+    file: &Str,
+    cache: &mut Cache,
+    [source_dir, binary_dir]: [&Str; 2],
+    recorder: &mut Recorder,
+) -> Result<HashMap<Name, Trace>> {
     crate::print(cat!("loading initial cache file ", file, "\n"))?;
     let here = kiln_os::environment::working_directory();
-    let mut interp = session.interpreter(Mode::Project, &here, &here, std::mem::take(cache));
+    let mut interp = session.interpreter(Mode::Project, &here, &here, cache.clone());
     interp.set("CMAKE_SOURCE_DIR", source_dir);
     interp.set("CMAKE_BINARY_DIR", binary_dir);
+    interp.journal = Some(Box::new(Journal { early_reads: Some(Default::default()), ..Journal::default() }));
     let result = interp.run_file(&path::absolute(&here, file), FileScope::SHARED);
-    let result = finish(&interp, result);
+    finish(&interp, result)?;
+    let journal = interp.journal.take().unwrap_or_default();
+    for offer in journal.offers.iter().filter(|offer| !offer.was_taken && recorder.was_preloaded(offer.name.text())) {
+        let is_repeat = |other: &Offer| other.name == offer.name && !std::ptr::eq(other, offer);
+        if let Some(old) = cache.get(offer.name).filter(|_| !journal.offers.iter().any(is_repeat)) {
+            let name = offer.name.text().as_bstr();
+            let note = format!(
+                "This now gives {name} the value \"{}\", but the cache keeps \"{old}\" from before.",
+                offer.value
+            );
+            print_note(Diagnostic::note(note).at(&offer.trace).hint(format!("put -U{name} before -C, or add --fresh")));
+        }
+    }
+    recorder.add_offers(&journal.offers, Origin::Preload);
     *cache = interp.cache;
-    result
+    Ok(journal.early_reads.unwrap_or_default().into_inner())
+}
+
+fn print_note(note: Diagnostic) {
+    // Standard output, because a note is no warning and must not trip scripts that treat any error text as one.
+    let _ = crate::print(note.render(&kiln_os::environment::working_directory()));
 }
 
 /// Reports what ended a run, and fails if anything in it was an error.

@@ -51,7 +51,10 @@ fn set_environment(interp: &Interpreter, name: &[u8], values: &[Str]) -> Result 
 }
 
 fn set_in_parent(interp: &mut Interpreter, name: &Str, value: Option<Str>) {
-    if !interp.variables.set_in_parent(name.intern(), value) {
+    let key = name.intern();
+    if interp.variables.set_in_parent(key, value) {
+        interp.note_setting(key, interp.variables.depth() - 1);
+    } else {
         interp.warn(format!("Cannot set \"{name}\" in the parent scope: this scope has none."));
     }
 }
@@ -83,6 +86,8 @@ fn set_cache(interp: &mut Interpreter, name: &[u8], values: &[Str], kind: Option
     let force = force || kind == CacheKind::Internal;
     if force || declared.is_none() {
         interp.declare_cache(name, list::join_slice(values), kind, help, force);
+    } else {
+        interp.note_offer(name, &list::join_slice(values), false);
     }
 }
 
@@ -104,6 +109,7 @@ pub(super) fn option(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         [name, help, value] => (name, help, truth::is_on(value)),
         _ => return Err(usage("option(<variable> <description> [<value>])")),
     };
+    let default = Str::from_static(if is_on { "ON" } else { "OFF" });
     let (key, is_normal) = (name.intern(), interp.variables.get(name.intern()).is_some());
     if is_normal && interp.policies().is_new(77) {
         return Ok(());
@@ -111,9 +117,12 @@ pub(super) fn option(interp: &mut Interpreter, arguments: &[Str]) -> Result {
     if let Some(entry) = interp.cache.entry_mut(key).filter(|entry| entry.kind != CacheKind::Uninitialized) {
         entry.help = help.clone();
         entry.used.set(true);
+        if truth::is_off(&entry.value) == is_on {
+            interp.note_offer(key, &default, false);
+        }
         return Ok(());
     }
-    interp.declare_cache(key, Str::from_static(if is_on { "ON" } else { "OFF" }), CacheKind::Bool, help, false);
+    interp.declare_cache(key, default, CacheKind::Bool, help, false);
     if is_normal {
         interp.variables.set(key, None);
         interp.policy_or_warn(77, format!("option() removes the normal variable \"{name}\"."));

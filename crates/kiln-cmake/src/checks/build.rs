@@ -157,7 +157,7 @@ fn initial_cache(outer: &Interpreter, request: &Request, session: &Session, dire
             _ => {}
         }
     }
-    settings::apply(session, &settings, &mut cache, directories)?;
+    settings::apply(session, &settings, &mut cache, directories, &mut Default::default())?;
 
     let is_project = matches!(request.subject, Subject::Project { .. });
     let mut names: Vec<Str> = vec!["CMAKE_MAXIMUM_RECURSION_DEPTH".into()];
