@@ -9,6 +9,7 @@ pub mod clock;
 pub mod environment;
 pub mod files;
 pub mod host;
+pub mod install;
 pub mod interrupt;
 pub mod jobserver;
 pub mod links;

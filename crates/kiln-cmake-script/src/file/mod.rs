@@ -1,6 +1,8 @@
 //! `file`: the choice of mode, and the modes that need only a line or two.
 
 mod change;
+mod copy;
+mod elf;
 mod globbing;
 mod lock;
 mod paths;
@@ -26,6 +28,7 @@ const FORMS: &[&str] = &[
     "CREATE_LINK <original> <link> [RESULT <variable>] [COPY_ON_ERROR] [SYMBOLIC]",
     "DIFFERENT <variable> FILES <file> <file>",
     "DOWNLOAD <url> [<file>] <option>...",
+    "GET_RUNTIME_DEPENDENCIES <option>...",
     "GLOB|GLOB_RECURSE <variable> <option>... <pattern>...",
     "LOCK <path> <option>...",
     "MAKE_DIRECTORY|REMOVE|REMOVE_RECURSE|TOUCH|TOUCH_NOCREATE <path>...",
@@ -57,6 +60,10 @@ pub fn file(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         (b"CONFIGURE", _) => crate::configure::configure_content(interp, rest)?,
         (b"ARCHIVE_CREATE", _) => crate::archive::create(rest)?,
         (b"ARCHIVE_EXTRACT", _) => crate::archive::extract(interp, rest)?,
+        (b"COPY" | b"INSTALL", _) => copy::copy(interp, rest, *mode == "INSTALL")?,
+        (b"RPATH_CHANGE" | b"RPATH_CHECK" | b"RPATH_REMOVE" | b"RPATH_SET", _) => elf::rpath(interp, mode, rest)?,
+        (b"READ_ELF", [file, options @ ..]) => elf::read_elf(interp, file, options)?,
+        (b"GET_RUNTIME_DEPENDENCIES", _) => elf::runtime_dependencies(interp, rest)?,
         (b"LOCK", [path, options @ ..]) => lock::lock(interp, path, options)?,
         (b"READ_SYMLINK", [link, output, options @ ..]) => paths::read_symlink(interp, link, output, options)?,
         (b"REAL_PATH", [path, output, options @ ..]) => paths::real_path(interp, path, output, options)?,
