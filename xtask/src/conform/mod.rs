@@ -2,6 +2,7 @@
 
 mod cmake;
 pub(crate) mod filecheck;
+mod runcmake;
 
 use anyhow::{Result, ensure};
 
@@ -12,6 +13,7 @@ use crate::world::World;
 const SUITES: &[&[Suite]] = &[
     cmake::SUITES,
     filecheck::SUITES,
+    runcmake::SUITES,
 ];
 
 pub(crate) struct Suite {

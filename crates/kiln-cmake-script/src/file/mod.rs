@@ -7,6 +7,7 @@ mod globbing;
 mod lock;
 mod paths;
 mod read;
+mod transfer;
 
 pub(crate) use change::write;
 pub use globbing::write_glob_checks;
@@ -64,6 +65,8 @@ pub fn file(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         (b"RPATH_CHANGE" | b"RPATH_CHECK" | b"RPATH_REMOVE" | b"RPATH_SET", _) => elf::rpath(interp, mode, rest)?,
         (b"READ_ELF", [file, options @ ..]) => elf::read_elf(interp, file, options)?,
         (b"GET_RUNTIME_DEPENDENCIES", _) => elf::runtime_dependencies(interp, rest)?,
+        (b"DOWNLOAD", [url, options @ ..]) => transfer::download(interp, url, options)?,
+        (b"UPLOAD", [file, url, options @ ..]) => transfer::upload(interp, file, url, options)?,
         (b"LOCK", [path, options @ ..]) => lock::lock(interp, path, options)?,
         (b"READ_SYMLINK", [link, output, options @ ..]) => paths::read_symlink(interp, link, output, options)?,
         (b"REAL_PATH", [path, output, options @ ..]) => paths::real_path(interp, path, output, options)?,

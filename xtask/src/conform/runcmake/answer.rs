@@ -8,6 +8,9 @@ use regex::Regex;
 
 use crate::world::World;
 
+/// CMake says this of an option that the suite gives to every case.
+const ABOUT_THE_HARNESS: &str = "The --no-warn-unused-cli option is deprecated.  Use -Wno-unused-cli instead.";
+
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"^CMake (?:Deprecation |Internal )?(Error|Warning|Debug Log)(?: \([-\w]+\))?(?: (?:at|in) (.+?)(?: \((\w+)\))?:$|:)";
     Regex::new(pattern).expect("the pattern is valid")
@@ -24,8 +27,8 @@ static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) struct Answer {
     pub name: String,
-    /// By the suite's own standard, which includes CMake's wording.
-    pub passed: bool,
+    /// Whether it ended as the suite expects. For the reference, this says that the case makes sense on this machine.
+    pub applies: bool,
     command: String,
     status: String,
     stdout: String,
@@ -37,14 +40,16 @@ pub(super) struct Answer {
 
 impl Answer {
     pub(super) fn read(directory: PathBuf) -> Result<Answer> {
-        let field = |name| fs_err::read(directory.join(name)).map(|it| String::from_utf8_lossy(&it).into_owned());
+        let field = |name: &str| fs_err::read(directory.join(name)).map(|it| String::from_utf8_lossy(&it).into_owned());
+        // The suite marks each line of a case that it finds fault with.
+        let stream = |name, mark: &str| field(name).map(|text| text.replace(&format!(" actual-{mark}> "), ""));
         Ok(Answer {
             name: field("name")?,
-            passed: field("passed")? == "1",
+            applies: field("applies")? == "1",
             command: field("command")?,
             status: field("actual_result")?,
-            stdout: field("actual_stdout")?,
-            stderr: field("actual_stderr")?,
+            stdout: stream("actual_stdout", "stdout")?,
+            stderr: stream("actual_stderr", "stderr")?.replace(ABOUT_THE_HARNESS, ""),
             complaint: field("RunCMake_TEST_FAILED")?,
             build: directory.join("build"),
         })
@@ -53,7 +58,8 @@ impl Answer {
     /// How `found` differs from this, the reference's answer.
     pub(super) fn difference(&self, found: &Answer, world: &World) -> Option<String> {
         let show = |what: String| {
-            let start = |text: &str| text.lines().filter(|it| !it.is_empty()).take(8).collect::<Vec<_>>().join("\n    ");
+            let start =
+                |text: &str| text.lines().filter(|it| !it.is_empty()).take(8).collect::<Vec<_>>().join("\n    ");
             Some(format!("{what}\n  cmake:\n    {}\n  kiln:\n    {}", start(&self.stderr), start(&found.stderr)))
         };
         if self.status != found.status {
@@ -72,7 +78,8 @@ impl Answer {
             let difference = world.same_build(&self.build, &found.build).err()?.to_string();
             return Some(format!("another build\n{}", difference.split_once('\n').map_or("", |(_, rest)| rest)));
         }
-        (!found.complaint.is_empty()).then(|| format!("its check fails: {}", found.complaint))
+        (self.complaint.is_empty() && !found.complaint.is_empty())
+            .then(|| format!("its check fails: {}", found.complaint))
     }
 }
 
@@ -89,7 +96,9 @@ fn facts(output: &str) -> Vec<String> {
             counts = Some(part(3) == "message");
         } else if counts.is_some() && AFTERWORD.is_match(line) {
             counts = Some(false);
-        } else if let (Some(counts), Some(last)) = (counts.filter(|_| line.is_empty() || line.starts_with(' ')), facts.last_mut()) {
+        } else if let (Some(counts), Some(last)) =
+            (counts.filter(|_| line.is_empty() || line.starts_with(' ')), facts.last_mut())
+        {
             last.extend(line.split_whitespace().filter(|_| counts).flat_map(|word| [" ", word]));
         } else if !line.is_empty() {
             counts = None;

@@ -1,7 +1,7 @@
 //! CMake's own RunCMake suite, run in place under kiln and under CMake.
 //!
 //! The real CMake drives each directory's cases for both sides, and its answers are kept from run to run. A case counts
-//! when CMake itself passes it here. `KILN_RUNCMAKE=list,GenEx-*` chooses directories. Cases that build or test are
+//! when it ends under CMake as the suite expects. `KILN_RUNCMAKE=list,GenEx-*` chooses directories. Cases that build or test are
 //! left out unless `KILN_RUNCMAKE_BUILDS=1`.
 
 mod answer;
@@ -68,7 +68,8 @@ fn run(world: &World, quick: bool) -> Result<String> {
     names.sort();
     let counts = in_parallel(&names, |name| runner.compare(name)).into_iter().collect::<Result<Vec<_>>>()?;
     let (agreeing, total) = counts.iter().fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
-    let summary = format!("{agreeing} of {total} cases agree; the rest are in {}", runner.work.join("report").display());
+    let summary =
+        format!("{agreeing} of {total} cases agree; the rest are in {}", runner.work.join("report").display());
     let floor = if chosen.is_some() { 0 } else { [FLOOR, QUICK_FLOOR][usize::from(quick)] };
     ensure!(agreeing >= floor, "{summary}; at least {floor} must agree");
     Ok(summary)
@@ -78,13 +79,14 @@ impl Runner<'_> {
     /// How many of a directory's cases agree, and how many count. Writes the differences to its report.
     fn compare(&self, directory: &str) -> Result<(usize, usize)> {
         let expected = self.answers(Side::Peer, directory)?;
-        let total = expected.iter().filter(|answer| answer.passed).count();
+        let total = expected.iter().filter(|answer| answer.applies).count();
         let mut found = if total > 0 { self.answers(Side::Kiln, directory)? } else { Vec::new() };
         let mut differences = Vec::new();
         for expected in &expected {
             let found = found.iter().position(|answer| answer.name == expected.name).map(|index| found.remove(index));
-            if expected.passed {
-                let difference = found.map_or(Some("never ran".into()), |found| expected.difference(&found, self.world));
+            if expected.applies {
+                let difference =
+                    found.map_or(Some("never ran".into()), |found| expected.difference(&found, self.world));
                 differences.extend(difference.map(|text| format!("== {directory}/{}: {text}\n", expected.name)));
             }
         }
