@@ -9,6 +9,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use crate::{Failure, Request, failure};
 
 pub(crate) fn agent(request: &Request) -> Result<Agent, Failure> {
+    #[expect(deprecated, reason = "the provider with post-quantum algorithms is a large C library")]
     let mut provider = rustls::crypto::ring::default_provider();
     provider.cipher_suites.retain(|suite| !request.needs_tls_1_3 || suite.tls13().is_some());
     let tls = TlsConfig::builder()

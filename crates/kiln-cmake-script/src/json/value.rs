@@ -116,7 +116,7 @@ fn real(value: f64) -> String {
 pub(super) fn quote(text: &[u8]) -> Str {
     let mut quoted = Str::from("\"");
     for unit in text.to_str_lossy().encode_utf16() {
-        match b"\"\\\x08\x0C\n\r\t".iter().position(|&special| unit == special.into()) {
+        match b"\"\\\x08\x0C\n\r\t".iter().position(|&special| unit == u16::from(special)) {
             Some(index) => quoted.push([b'\\', b"\"\\bfnrt"[index]]),
             None if (0x20..0x80).contains(&unit) => quoted.push([unit as u8]),
             None => quoted.push(format!("\\u{unit:04x}")),
