@@ -21,7 +21,12 @@ impl Str {
     pub const EMPTY: Str = Str(HipByt::new());
 
     pub const fn from_static(text: &'static str) -> Str {
-        Str(HipByt::borrowed(text.as_bytes()))
+        Str::from_static_bytes(text.as_bytes())
+    }
+
+    #[inline]
+    pub const fn from_static_bytes(bytes: &'static [u8]) -> Str {
+        Str(HipByt::borrowed(bytes))
     }
 
     /// The decimal form of a number, or any other `Display` text.

@@ -7,4 +7,4 @@
 
 mod write;
 
-pub use write::{Fragment, Manifest, RuleBuilder, Shared, StepBuilder, Text, Value};
+pub use write::{Fragment, FragmentSink, Manifest, RuleBuilder, Shared, StepBuilder, Text, Value};

@@ -38,3 +38,10 @@ pub fn has_content(path: &Path, content: &[u8]) -> bool {
 pub fn write_if_changed(path: &Path, content: &[u8]) -> io::Result<bool> {
     if has_content(path, content) { Ok(false) } else { write(path, content).map(|()| true) }
 }
+
+/// Gives a user's existing file new content, keeping its permissions and any symlink to it.
+pub fn rewrite(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = fs_err::canonicalize(path)?;
+    let permissions = fs_err::metadata(&path)?.permissions();
+    write_with(&path, 0o600, |file| file.set_permissions(permissions).and_then(|()| file.write_all(content)))
+}

@@ -21,6 +21,9 @@ pub(crate) const COMMANDS: &[Command] = &[
         about: "Configure a CMake project, or run a script",
         run: kiln_cmake::main,
     },
+    #[cfg(feature = "gn")]
+    Command { name: "gn", links: &["gn"], about: "Generate and query a GN project", run: kiln_gn::main },
+
     // Building
 
     // Testing

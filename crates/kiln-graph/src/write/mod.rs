@@ -9,6 +9,9 @@ use std::path::Path;
 pub use fragment::{Fragment, RuleBuilder, StepBuilder};
 pub use value::{Shared, Text, Value};
 
+/// Takes the fragments of [`Manifest::stream`].
+pub type FragmentSink<'a> = dyn FnMut(&Fragment) -> io::Result<()> + Send + 'a;
+
 /// The fragments of one manifest file, in order.
 ///
 /// Rules and pools go before the steps that use them, and defaults after the steps that they name.
@@ -35,6 +38,11 @@ impl Manifest {
             pieces.iter().try_for_each(|piece| file.write_all(piece))?;
             file.flush()
         })
+    }
+
+    /// Replaces the file atomically with the fragments that `fill` hands over one by one, so that few are in memory.
+    pub fn stream(path: &Path, fill: impl FnOnce(&mut FragmentSink) -> io::Result<()>) -> io::Result<()> {
+        kiln_os::atomic::write_with(path, 0o666, |file| fill(&mut |fragment| file.write_all(fragment.text()?)))
     }
 
     fn pieces(&self) -> io::Result<Vec<&[u8]>> {
