@@ -14,8 +14,8 @@ impl<'a> Iterator for Items<'a> {
     fn next(&mut self) -> Option<Cow<'a, [u8]>> {
         let text = self.0.take()?;
         let (mut end, mut depth, mut escaped) = (text.len(), 0_isize, false);
-        for (index, &byte) in text.iter().enumerate() {
-            match byte {
+        for index in memchr::memchr3_iter(b';', b'[', b']', text) {
+            match text[index] {
                 b'[' => depth += 1,
                 b']' => depth -= 1,
                 b';' if index > 0 && text[index - 1] == b'\\' => escaped = true,
@@ -74,8 +74,9 @@ pub fn append(list: &mut Str, item: &[u8]) {
 
 /// Whether `item` is one of the list's items.
 pub fn contains(list: &[u8], item: &[u8]) -> bool {
-    // Most searches fail, and a substring search says so without splitting.
-    (item.contains(&b';') || list.contains_str(item)) && all_items(list).any(|candidate| *candidate == *item)
+    // Most searches fail, and in a long list a substring search says so sooner than splitting does.
+    (list.len() < 128 || item.contains(&b';') || list.contains_str(item))
+        && all_items(list).any(|candidate| *candidate == *item)
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::{Result, bail};
 
-/// A command's keywords, each group separated by spaces.
+/// A command's keywords, which have no small letters, each group separated by spaces.
 #[derive(Clone, Copy, Default)]
 pub struct Keywords {
     /// Take no value.
@@ -28,13 +28,18 @@ pub struct Parsed<'a> {
 }
 
 fn declares(group: &str, word: &[u8]) -> bool {
-    word.first().is_some_and(|first| !first.is_ascii_lowercase() && *first != b'/')
-        && group.split_ascii_whitespace().any(|keyword| keyword.as_bytes() == word)
+    let (group, is_edge) = (group.as_bytes(), |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace));
+    let is_at =
+        |at: usize| group[at..].starts_with(word) && is_edge(group[..at].last()) && is_edge(group.get(at + word.len()));
+    word.first().is_some_and(|&first| memchr::memchr_iter(first, group).any(is_at))
 }
 
 impl Keywords {
     /// How many values `word` takes at most, if it is a keyword.
     fn arity(&self, word: &[u8]) -> Option<usize> {
+        if word.iter().rev().any(|byte| byte.is_ascii_lowercase() || byte.is_ascii_whitespace()) {
+            return None;
+        }
         let groups = [(self.flags, 0), (self.single, 1), (self.multi, usize::MAX)];
         groups.into_iter().find(|(group, _)| declares(group, word)).map(|(_, arity)| arity)
     }

@@ -25,7 +25,7 @@ pub(crate) fn full_path(base: &[u8], path: &Str) -> Str {
 
 /// The path with its symlinks resolved, or as it is when it leads nowhere.
 pub fn real_path(path: &Str) -> Str {
-    path.as_path().canonicalize().map_or_else(|_| path.clone(), Str::from)
+    access::real_path(path).unwrap_or_else(|| path.clone())
 }
 
 /// The full path of a program that is named by a path or lies on `PATH`.
