@@ -26,6 +26,12 @@ impl Content {
     }
 }
 
+impl Default for Content {
+    fn default() -> Content {
+        Content::Copied(Vec::new())
+    }
+}
+
 impl Deref for Content {
     type Target = [u8];
 

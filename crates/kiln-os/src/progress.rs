@@ -41,6 +41,11 @@ impl Progress {
         self.redraws
     }
 
+    /// Whether there is a status line that can still be replaced.
+    pub fn has_status(&self) -> bool {
+        self.status.is_some()
+    }
+
     /// Replaces the status line.
     pub fn status(&mut self, line: &[u8]) {
         if self.redraws {
