@@ -1,0 +1,242 @@
+//! What a build says as it goes.
+
+use std::collections::VecDeque;
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use kiln_base::{HashMap, Str, join};
+use kiln_graph::{Key, Step, StepId};
+use kiln_os::progress::Progress;
+use kiln_os::terminal;
+
+use super::Plan;
+use super::status_format::{Figures, format};
+use crate::run::Finished;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Verbosity {
+    Quiet,
+    #[default]
+    Normal,
+    Verbose,
+}
+
+enum Message {
+    Status(Vec<u8>),
+    Output(Vec<u8>),
+    Explanation(String),
+}
+
+enum Sink {
+    Terminal(Progress),
+    Transcript(Vec<u8>),
+}
+
+pub(crate) struct Status {
+    sink: Sink,
+    verbosity: Verbosity,
+    format: Str,
+    shows_colour: bool,
+    began: Instant,
+    jobs: usize,
+    started: usize,
+    /// Includes a step whose end is being announced.
+    running: usize,
+    finished: usize,
+    /// The milliseconds that the finished steps were expected to take.
+    finished_time: u64,
+    /// When the last few steps finished.
+    recent: VecDeque<Instant>,
+    explanations: HashMap<StepId, String>,
+    /// The step that has the console, and what must wait until it is done.
+    console: Option<(StepId, Vec<Message>)>,
+    /// The last step named, and the total shown with it.
+    shown: Option<(Vec<u8>, usize)>,
+}
+
+impl Status {
+    pub(crate) fn on_terminal(verbosity: Verbosity, format: Option<Str>) -> Status {
+        let status = Status::new(Sink::Terminal(Progress::new(verbosity == Verbosity::Normal)), verbosity);
+        Status { format: format.unwrap_or(status.format), shows_colour: terminal::shows_colour(), ..status }
+    }
+
+    /// Keeps what `ninja -v` would print.
+    pub(crate) fn in_memory() -> Status {
+        Status::new(Sink::Transcript(Vec::new()), Verbosity::Verbose)
+    }
+
+    fn new(sink: Sink, verbosity: Verbosity) -> Status {
+        Status {
+            sink,
+            verbosity,
+            format: "[%f/%t] ".into(),
+            shows_colour: false,
+            began: Instant::now(),
+            jobs: 1,
+            started: 0,
+            running: 0,
+            finished: 0,
+            finished_time: 0,
+            recent: VecDeque::new(),
+            explanations: HashMap::default(),
+            console: None,
+            shown: None,
+        }
+    }
+
+    pub(crate) fn into_transcript(self) -> Vec<u8> {
+        if let Sink::Transcript(text) = self.sink { text } else { Vec::new() }
+    }
+
+    pub(super) fn begin(&mut self, jobs: usize) {
+        self.jobs = if jobs == usize::MAX { super::default_jobs() } else { jobs };
+        (self.began, self.started, self.finished, self.finished_time) = (Instant::now(), 0, 0, 0);
+    }
+
+    pub(super) fn since_start(&self, instant: Instant) -> Duration {
+        instant - self.began
+    }
+
+    pub(super) fn started(&mut self, plan: &Plan, step: Step, explanation: Option<String>, takes_console: bool) {
+        self.started += 1;
+        self.running += 1;
+        self.explanations.extend(explanation.map(|explanation| (step.id, explanation)));
+        if takes_console || self.redraws() {
+            self.announce(plan, step);
+        }
+        if let (true, Sink::Terminal(progress)) = (takes_console, &mut self.sink) {
+            progress.release();
+            self.console = Some((step.id, Vec::new()));
+        }
+    }
+
+    pub(super) fn finished<'a>(
+        &mut self,
+        plan: &Plan,
+        step: Step,
+        outputs: impl Iterator<Item = &'a [u8]>,
+        finished: &Finished,
+    ) {
+        self.finished += 1;
+        self.finished_time += u64::from(plan.expected(step.id));
+        self.recent.truncate(self.jobs);
+        self.recent.push_front(Instant::now());
+        if self.console.as_ref().is_some_and(|(owner, _)| *owner == step.id) {
+            self.free_console();
+        } else {
+            self.announce(plan, step);
+        }
+        self.running -= 1;
+        let mut text = Vec::new();
+        if finished.code != 0 {
+            let [red, plain] = if self.shows_colour { ["\x1b[31m", "\x1b[0m"] } else { ["", ""] };
+            text.extend(format!("{red}FAILED: [code={}] {plain}", finished.code).bytes());
+            text.extend([&*join(outputs, " "), b" \n", &step.text(Key::Command), b"\n"].concat());
+        }
+        text.extend(&*if self.shows_colour {
+            finished.output[..].into()
+        } else {
+            terminal::strip_escapes(&finished.output)
+        });
+        if !text.is_empty() {
+            self.say(Message::Output(text));
+        }
+    }
+
+    /// Redraws the list of running steps, if that is due.
+    pub(super) fn refresh<'g>(&mut self, plan: &Plan, running: impl Iterator<Item = (Step<'g>, Instant)>) {
+        if self.console.is_none() && matches!(&self.sink, Sink::Terminal(progress) if progress.is_due()) {
+            let running = Vec::from_iter(running.map(|(step, since)| (since.elapsed(), self.describe(step))));
+            if let (left, Sink::Terminal(progress)) = (self.time_left(plan), &mut self.sink) {
+                progress.show_running(running, left);
+            }
+        }
+    }
+
+    pub(super) fn end(&mut self, plan: &Plan) {
+        self.free_console();
+        // The last line should not count steps that were pruned after it was drawn.
+        if let (Some((name, total)), Sink::Terminal(progress)) = (self.shown.take(), &self.sink)
+            && total != plan.total
+            && progress.has_status()
+        {
+            self.say(Message::Status([self.prefix(plan), name].concat()));
+        }
+        if let Sink::Terminal(progress) = &mut self.sink {
+            progress.release();
+        }
+    }
+
+    pub(crate) fn print(&mut self, text: &[u8]) {
+        self.say(Message::Output(text.into()));
+    }
+
+    fn redraws(&self) -> bool {
+        matches!(&self.sink, Sink::Terminal(progress) if progress.redraws())
+    }
+
+    fn describe(&self, step: Step) -> Vec<u8> {
+        let description = (self.verbosity != Verbosity::Verbose).then(|| step.text(Key::Description));
+        description.filter(|text| !text.is_empty()).unwrap_or_else(|| step.text(Key::Command))
+    }
+
+    fn announce(&mut self, plan: &Plan, step: Step) {
+        if let Some(explanation) = self.explanations.remove(&step.id) {
+            self.say(Message::Explanation(explanation));
+        }
+        if self.verbosity != Verbosity::Quiet {
+            let name = self.describe(step);
+            self.say(Message::Status([&self.prefix(plan)[..], &name].concat()));
+            self.shown = Some((name, plan.total));
+        }
+    }
+
+    fn prefix(&self, plan: &Plan) -> Vec<u8> {
+        let recent = self.recent.back().zip(self.recent.front()).map(|(first, last)| (*last - *first).as_secs_f64());
+        let figures = Figures {
+            started: self.started,
+            finished: self.finished,
+            running: self.running,
+            total: plan.total,
+            elapsed: self.began.elapsed(),
+            left: self.time_left(plan),
+            recent_rate: recent.map(|seconds| (self.recent.len() - 1) as f64 / seconds),
+        };
+        format(&self.format, &figures).unwrap_or_default()
+    }
+
+    /// Recorded times say how much is left; how the finished steps compared with theirs says how fast it will go.
+    fn time_left(&self, plan: &Plan) -> Option<Duration> {
+        let (left, elapsed) =
+            (plan.total_time.saturating_sub(self.finished_time) as f64, self.began.elapsed().as_secs_f64());
+        let is_under_way = self.finished_time * 10 >= plan.total_time || self.finished > 10 * self.jobs;
+        let seconds = if plan.is_timed && !is_under_way {
+            let width = self.jobs.min(plan.total).max(1) as f64;
+            (plan.total_time as f64 / 1000.0 / width - elapsed).max(left / 2000.0 / width)
+        } else {
+            elapsed * left / self.finished_time as f64
+        };
+        Duration::try_from_secs_f64(seconds).ok()
+    }
+
+    fn free_console(&mut self) {
+        self.console.take().into_iter().flat_map(|(_, held)| held).for_each(|message| self.say(message));
+    }
+
+    fn say(&mut self, message: Message) {
+        match (&mut self.console, &mut self.sink, message) {
+            (Some((_, held)), _, message) => held.push(message),
+            (_, Sink::Terminal(progress), Message::Status(line)) => progress.status(&line),
+            (_, Sink::Terminal(progress), Message::Output(text)) => progress.print(&text),
+            (_, Sink::Terminal(progress), Message::Explanation(text)) => {
+                progress.print(b"");
+                _ = writeln!(std::io::stderr(), "ninja explain: {text}");
+            }
+            (_, Sink::Transcript(transcript), Message::Status(text) | Message::Output(text)) => {
+                transcript.extend(text.strip_suffix(b"\n").unwrap_or(&text));
+                transcript.push(b'\n');
+            }
+            (_, Sink::Transcript(_), Message::Explanation(_)) => {}
+        }
+    }
+}
