@@ -47,6 +47,8 @@ pub struct Model {
     pub configure_inputs: Vec<Str>,
     /// Files that configuring wrote from those inputs, as absolute paths.
     pub configure_outputs: Vec<Str>,
+    /// The script that checks `CONFIGURE_DEPENDS` globs, and the file that it touches when one has changed.
+    pub glob_check: Option<(Str, Str)>,
 }
 
 impl Model {

@@ -57,6 +57,11 @@ impl Properties {
         self.property(name).into_iter().flat_map(Property::entries)
     }
 
+    /// The names of all properties, in no order.
+    pub fn names(&self) -> impl Iterator<Item = &Str> {
+        self.0.keys()
+    }
+
     /// Every property, sorted by name.
     pub fn sorted(&self) -> Vec<(&Str, &Property)> {
         let mut all: Vec<_> = self.0.iter().collect();

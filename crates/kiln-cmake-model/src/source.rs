@@ -51,7 +51,8 @@ impl SourceFiles {
         self.files.iter()
     }
 
-    fn position(&self, name: &[u8]) -> Option<usize> {
+    /// The place of the file that [`SourceFiles::get`] gives, which indexes it.
+    pub fn position(&self, name: &[u8]) -> Option<usize> {
         if self.files.is_empty() {
             return None;
         }
@@ -59,5 +60,13 @@ impl SourceFiles {
         let respell = if path::is_absolute(&name) { path::relative } else { path::absolute };
         let other_spellings = || self.roots.iter().find_map(|root| self.by_path.get(&respell(root, &name)));
         self.by_path.get(&name).or_else(other_spellings).copied()
+    }
+}
+
+impl std::ops::Index<usize> for SourceFiles {
+    type Output = SourceFile;
+
+    fn index(&self, position: usize) -> &SourceFile {
+        &self.files[position]
     }
 }

@@ -1,0 +1,126 @@
+//! Writing the graph: one fragment for each target and each directory, and a few for the whole project.
+
+mod aliases;
+mod checks;
+mod compile;
+mod custom;
+mod directory;
+mod flags;
+mod link;
+mod preparation;
+mod project;
+mod target;
+mod template;
+
+use std::collections::BTreeMap;
+
+use kiln_base::{HashSet, IdVec, Str, path};
+use kiln_cmake_model::{DirectoryId, TargetId};
+use kiln_graph::{Fragment, Manifest};
+
+use crate::files::{self, SideFile};
+use crate::resolve::Dependencies;
+use crate::view::View;
+use crate::{Generated, Generator};
+
+/// What the steps of one target need to know about the others.
+pub(crate) struct Plan<'g> {
+    generator: &'g Generator<'g>,
+    dependencies: Dependencies,
+    /// The node that stands for each target being up to date.
+    goals: IdVec<TargetId, Str>,
+}
+
+/// What one target or directory adds to the build directory.
+#[derive(Default)]
+struct Part {
+    fragment: Fragment,
+    files: Vec<SideFile>,
+    compile_commands: Vec<serde_json::Value>,
+    /// Sources that are marked as generated, each with the node that their compilation waits for.
+    generated_sources: Vec<(Str, Str)>,
+    /// The nodes that custom commands make.
+    outputs: Vec<Str>,
+}
+
+impl Generator<'_> {
+    /// The graph and its side files. They are of no use if [`Generator::take_diagnostics`] then has an error.
+    pub fn generate(&self) -> Generated {
+        self.refuse_unsupported();
+        let plan = Plan::new(self);
+        let targets: Vec<View> = self.model.targets.ids().map(|id| self.view(id)).filter(|it| it.is_built()).collect();
+        let mut parts = self.map(&targets, |&target| plan.target_part(target));
+
+        let mut users: IdVec<DirectoryId, BTreeMap<usize, Vec<TargetId>>> =
+            self.model.directories.ids().map(|_| BTreeMap::new()).collect();
+        for target in &targets {
+            target
+                .traced()
+                .commands
+                .iter()
+                .for_each(|&index| users[target.directory].entry(index).or_default().push(target.id));
+        }
+        let directories: Vec<DirectoryId> = self.model.directories.ids().collect();
+        let folders = plan.folders(&targets);
+        parts.extend(self.map(&directories, |&id| plan.directory_part(id, &users[id], &folders[id])));
+
+        let mut last = Part::default();
+        let outputs: HashSet<&Str> = parts.iter().flat_map(|part| &part.outputs).collect();
+        plan.assume_generated_sources(&parts, &outputs, &mut last.fragment);
+        plan.write_aliases(&targets, &outputs, &mut last.fragment);
+        if !self.model.is_try_compile {
+            plan.write_preparation(&users, &mut last.fragment);
+            plan.write_maintenance(&targets, &outputs, &mut last);
+        }
+        last.fragment.default_target("all");
+        last.files.extend(self.generated_files());
+        parts.push(last);
+
+        let (mut graph, mut files, mut commands) = (Manifest::from_iter([plan.preamble()]), Vec::new(), Vec::new());
+        for part in parts {
+            graph.push(part.fragment);
+            files.extend(part.files);
+            commands.extend(part.compile_commands);
+        }
+        files.extend(files::compile_commands(self, commands));
+        Generated { graph, files }
+    }
+}
+
+impl<'g> Plan<'g> {
+    fn new(generator: &'g Generator<'g>) -> Plan<'g> {
+        let goal = |&id: &TargetId| match generator.view(id) {
+            target if !target.is_built() => Str::EMPTY,
+            target if target.has_artifact() => generator.node(&target.artifact().path()),
+            target => generator.node(&path::join(&target.home().binary_dir, &target.name)),
+        };
+        let goals = generator.map(&generator.model.targets.ids().collect::<Vec<_>>(), goal).into();
+        Plan { generator, dependencies: Dependencies::new(generator), goals }
+    }
+
+    fn node(&self, file: &Str) -> Str {
+        self.generator.node(file)
+    }
+
+    /// The goals of the targets that this one waits for directly.
+    fn awaited(&self, target: View) -> impl Iterator<Item = &Str> {
+        self.dependencies.direct(target.id).iter().map(|&id| &self.goals[id])
+    }
+
+    /// A generated source that no command claims is taken to appear once its target's dependencies are built.
+    fn assume_generated_sources(&self, parts: &[Part], outputs: &HashSet<&Str>, fragment: &mut Fragment) {
+        let mut unclaimed: BTreeMap<&Str, Vec<&Str>> = BTreeMap::new();
+        for (source, gate) in parts.iter().flat_map(|part| &part.generated_sources) {
+            if !outputs.contains(&self.node(source)) {
+                unclaimed.entry(source).or_default().push(gate);
+            }
+        }
+        for (source, gates) in unclaimed {
+            let mut step = fragment.step(custom::RULE);
+            step.output(source)
+                .order_only(gates)
+                .bind("restat", "1")
+                .bind("DESC", kiln_base::cat!("Expecting ", source));
+        }
+    }
+}
