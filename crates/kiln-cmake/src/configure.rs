@@ -7,11 +7,12 @@ use kiln_cmake_base::regex::Regex;
 use kiln_cmake_base::{CMAKE_VERSION, Category, Diagnostic};
 use kiln_cmake_lang::{Cache, CacheKind, Interpreter, Mode, Result, Stop, bail};
 use kiln_cmake_project::{ProjectAccess, run_top_directory};
+use kiln_cmake_record::Origin;
 use kiln_os::environment;
 
 use crate::generator_choice::{self, GeneratorChoice};
 use crate::options::{Listing, Options};
-use crate::provenance::{Origin, Recorder};
+use crate::provenance::Recorder;
 use crate::session::{Session, TOOLS};
 use crate::settings::{self, Setting};
 use crate::{cache_file, generate};

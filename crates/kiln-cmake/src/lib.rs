@@ -12,7 +12,7 @@ mod generator_choice;
 mod help;
 mod observers;
 mod options;
-pub mod provenance;
+mod provenance;
 mod script;
 mod session;
 mod settings;

@@ -1,65 +1,9 @@
-//! Where each variable's value came from: recorded by every configure, and read by `kiln why`.
+//! Recording where each variable's value came from, for `kiln why`.
 
-use std::collections::BTreeMap;
-
-use kiln_base::{ByteSlice, Str, path};
+use kiln_base::{ByteSlice, Str};
 use kiln_cmake_base::Trace;
 use kiln_cmake_lang::{Interpreter, Name, Offer};
-use serde::{Deserialize, Serialize};
-
-const FORMAT: u32 = 1;
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Record {
-    format: u32,
-    /// Scripts, which places refer to by index.
-    pub files: Vec<String>,
-    pub variables: BTreeMap<String, Variable>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Variable {
-    /// What gave the cache entry its value.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cached: Option<Setting>,
-    /// Other values that were offered for the entry and lost.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub lost: Vec<Setting>,
-    /// The normal variable at the end of the top directory, which hides the entry.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub normal: Option<(String, Vec<Place>)>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Setting {
-    pub value: String,
-    pub origin: Origin,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub enum Origin {
-    /// `-D`, typed or from a preset.
-    Flag,
-    Environment,
-    /// A script given with `-C`.
-    Preload(Place),
-    Script(Place),
-}
-
-/// A call stack of files and lines, innermost first.
-pub type Place = Vec<(u32, u32)>;
-
-fn path_in(binary_dir: &[u8]) -> Str {
-    path::join(binary_dir, b".kiln/variables.json")
-}
-
-impl Record {
-    /// `None` if there is none that this release can read; the next configure writes a new one.
-    pub fn read(binary_dir: &[u8]) -> Option<Record> {
-        let record: Record = serde_json::from_slice(&std::fs::read(path_in(binary_dir).as_path()).ok()?).ok()?;
-        (record.format == FORMAT).then_some(record)
-    }
-}
+use kiln_cmake_record::{Origin, Place, Record, Setting, Variable};
 
 /// Builds this run's record on top of the last one's, since a cache entry outlives the run that set it.
 #[derive(Default)]
@@ -127,7 +71,6 @@ impl Recorder {
             variable.lost.dedup();
             value.is_some() || variable.normal.is_some()
         });
-        self.record.format = FORMAT;
-        kiln_os::atomic::write(path_in(&interp.directories[0].binary_dir).as_path(), &serde_json::to_vec(&self.record)?)
+        self.record.write(&interp.directories[0].binary_dir)
     }
 }

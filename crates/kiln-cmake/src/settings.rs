@@ -5,9 +5,10 @@ use kiln_cmake_base::{Action, Category, Diagnostic, Trace, WarningLevels, list};
 use kiln_cmake_lang::{
     Cache, CacheEntry, CacheKind, FileScope, Interpreter, Journal, Mode, Name, Offer, Result, Stop, bail,
 };
+use kiln_cmake_record::Origin;
 
 use crate::cache_file;
-use crate::provenance::{Origin, Recorder};
+use crate::provenance::Recorder;
 use crate::session::Session;
 
 const SAVED_LEVELS: &str = "CMAKE_DIAGNOSTIC_INIT";

@@ -23,7 +23,6 @@ pub(crate) const COMMANDS: &[Command] = &[
     },
     #[cfg(feature = "gn")]
     Command { name: "gn", links: &["gn"], about: "Generate and query a GN project", run: kiln_gn::main },
-
     // Building
     #[cfg(feature = "ninja")]
     Command { name: "ninja", links: &["ninja"], about: "Build from a Ninja manifest", run: kiln_ninja::main },
