@@ -29,7 +29,7 @@ fn parse(mut arguments: &[Str]) -> Result<Request> {
             [b'-', b'-', ..] if let Some((flag, value)) = argument.split_once_str("=") => (flag, Some(value.into())),
             whole => (whole, None),
         };
-        let mut value = || {
+        let value = || {
             arguments.first().filter(|next| !next.starts_with(b"-")).and_then(|_| arguments.split_off_first()).cloned()
         };
         match flag {
@@ -81,10 +81,8 @@ pub(crate) fn main(arguments: &[Str]) -> Result<ExitCode> {
         bail!("The target \"clean\" cannot be built together with others; use --clean-first.");
     }
     std::env::set_current_dir(directory.as_path())?;
-    let build = |words: &[&[Str]]| {
-        let _: Vec<_> = words.concat().iter().map(|word| OsString::from(word.as_path())).collect();
-        ExitCode::FAILURE
-    };
+    let build =
+        |words: &[&[Str]]| kiln_ninja::main(words.concat().iter().map(|word| OsString::from(word.as_path())).collect());
     if request.cleans_first && build(&[&flags, &["clean".into()]]) != ExitCode::SUCCESS {
         return Ok(ExitCode::FAILURE);
     }

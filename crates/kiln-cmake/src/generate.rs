@@ -1,8 +1,11 @@
 //! From a finished model to a build.
 
 use kiln_base::{Str, path};
-use kiln_cmake_lang::{Interpreter, Result, bail};
+use kiln_cmake_gen::Generator;
+use kiln_cmake_lang::{Interpreter, Result, Stop};
+use kiln_cmake_model::Model;
 use kiln_cmake_project::ProjectAccess;
+use kiln_ninja::{Direct, Tidy};
 
 use crate::cache_file;
 
@@ -27,11 +30,31 @@ fn freeze(interp: &mut Interpreter) {
     }
 }
 
-/// Writes the cache, the manifest and the files that go with it.
-pub(crate) fn write_build(interp: &mut Interpreter, _is_during_build: bool) -> Result {
+/// Reports what the generator found wrong, and fails if any of it was an error.
+fn report(interp: &Interpreter, generator: &Generator) -> Result {
+    generator.take_diagnostics().into_iter().for_each(|diagnostic| interp.report(diagnostic));
+    if interp.error_count() > 0 { Err(Stop::Aborted) } else { Ok(()) }
+}
+
+/// Writes the files that go with the manifest, then the cache, and last the manifest, which must be the newest.
+pub(crate) fn write_build(interp: &mut Interpreter, is_during_build: bool) -> Result {
+    interp.model_mut().glob_check = kiln_cmake_script::write_glob_checks(interp)?;
     freeze(interp);
-    cache_file::write(&interp.model().root().binary_dir, &interp.cache)?;
-    bail!("kiln cannot generate a build yet.")
+    let (generator, binary_dir) = (Generator::new(interp.model()), &interp.model().root().binary_dir);
+    let generated = generator.generate();
+    report(interp, &generator)?;
+    generated.write_files()?;
+    cache_file::write(binary_dir, &interp.cache)?;
+    generated.graph.write(path::join(binary_dir, b"build.ninja").as_path())?;
+    // The process is about to end, which frees everything at once.
+    std::mem::forget((generated, generator));
+    if !is_during_build {
+        kiln_ninja::after_generating(
+            binary_dir.as_path(),
+            &Tidy { restat: &["build.ninja".into()], clean_dead: false },
+        )?;
+    }
+    Ok(())
 }
 
 pub(crate) struct Built {
@@ -42,7 +65,15 @@ pub(crate) struct Built {
 }
 
 /// Builds the project of a check, with no manifest on disk.
-pub(crate) fn build_in_memory(interp: &mut Interpreter, _target: Option<&Str>) -> Result<Built> {
+pub(crate) fn build_in_memory(interp: &mut Interpreter, target: Option<&Str>) -> Result<Built> {
     freeze(interp);
-    bail!("kiln cannot generate a build yet.")
+    let (model, generator) = (interp.model(), Generator::new(interp.model()));
+    let generated = generator.generate();
+    report(interp, &generator)?;
+    generated.write_files()?;
+    let goals = Vec::from_iter(target.map(Str::as_bytes));
+    let built = kiln_ninja::build_in_memory(&generated.graph, model.root().binary_dir.as_path(), &goals, &Direct)?;
+    let id = target.and_then(|name| model.find_target(Model::root_id(), name));
+    let artifact = id.filter(|&id| model.targets[id].kind.compiles_sources()).map(|id| generator.artifact(id).path());
+    Ok(Built { succeeded: built.succeeded, output: built.output, artifact })
 }

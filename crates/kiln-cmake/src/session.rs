@@ -89,6 +89,7 @@ impl Session {
         let mut interp = Interpreter::new(mode, source_dir.clone(), binary_dir.clone());
         let mut project = Project::new(source_dir, binary_dir);
         project.make_program = self.tool("ninja");
+        project.imported_location = kiln_cmake_gen::imported_location;
         interp.host = Box::new(project);
         interp.set_warning_levels(settings::warning_levels(&cache));
         (interp.cache, interp.log_level, interp.show_context) = (cache, self.log_level, self.show_context);

@@ -100,7 +100,11 @@ pub(crate) fn parse(arguments: Vec<OsString>) -> Result<Request> {
                 "nostatcache" => {}
                 "list" => return Ok(Request::Print(DEBUG_MODES.into(), 1)),
                 other => {
-                    return Err(unknown("debug setting", other, ["explain", "keepdepfile", "keeprsp", "stats", "list"]));
+                    return Err(unknown(
+                        "debug setting",
+                        other,
+                        ["explain", "keepdepfile", "keeprsp", "stats", "list"],
+                    ));
                 }
             },
             Arg::Short('w') => match &*parser.value()?.to_string_lossy() {
