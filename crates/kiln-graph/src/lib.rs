@@ -17,4 +17,3 @@ pub use expand::Key;
 pub use graph::{FileId, Graph, PoolId, RuleId, Step, StepId};
 pub use read::{Error, NINJA_VERSION, depfile, dyndep};
 pub use write::{Fragment, FragmentSink, Manifest, RuleBuilder, Shared, StepBuilder, Text, Value};
-pub use write::{Fragment, Manifest, RuleBuilder, Shared, StepBuilder, Text, Value};
