@@ -8,8 +8,15 @@ use regex::Regex;
 
 use crate::world::World;
 
-/// CMake says this of an option that the suite gives to every case.
-const ABOUT_THE_HARNESS: &str = "The --no-warn-unused-cli option is deprecated.  Use -Wno-unused-cli instead.";
+/// Lines of CMake's own that belong to no diagnostic: advice, and remarks on the suite's options.
+static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"^(CMake Error: Run 'cmake --help'|The --no-warn-unused-cli option|RegularExpression::|Error in compile)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+/// How a diagnostic at a `message` command starts when it is CMake's complaint, not the project's text.
+const COMPLAINTS: [&str; 5] =
+    [" Syntax error", " message called", " Ignored CHECK_", " Policy CMP", " Maximum recursion"];
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"^CMake (?:Deprecation |Internal )?(Error|Warning|Debug Log)(?: \([-\w]+\))?(?: (?:at|in) (.+?)(?: \((\w+)\))?:$|:)";
@@ -21,7 +28,7 @@ static AFTERWORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"\([0-9.]+s\)|cmTC_\w+|TryCompile-\w+|[^\s'\x22=]*/(cmake|ctest|cpack|ninja)\b";
+    let pattern = r"\([0-9.]+s\)|cmTC_\w+|TryCompile-\w+|[^\s'\x22=]*/bin/(cmake|ctest|cpack|ninja)\b";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -49,7 +56,7 @@ impl Answer {
             command: field("command")?,
             status: field("actual_result")?,
             stdout: stream("actual_stdout", "stdout")?,
-            stderr: stream("actual_stderr", "stderr")?.replace(ABOUT_THE_HARNESS, ""),
+            stderr: stream("actual_stderr", "stderr")?,
             complaint: field("RunCMake_TEST_FAILED")?,
             build: directory.join("build"),
         })
@@ -70,8 +77,12 @@ impl Answer {
         let mut streams = vec![(&self.stdout, &found.stdout), (&self.stderr, &found.stderr)];
         streams.truncate(if has_messages { 2 } else { usize::from(self.command.contains(";-E;")) });
         for (expected, found) in streams.into_iter().map(|(expected, found)| (facts(expected), facts(found))) {
-            if let Some(index) = (0..expected.len().max(found.len())).find(|&it| expected.get(it) != found.get(it)) {
-                return show(format!("printed {:?}, not {:?}", found.get(index), expected.get(index)));
+            let agrees = |index: &usize| {
+                expected.get(*index).zip(found.get(*index)).is_some_and(|(it, found)| it.is_met_by(found))
+            };
+            if let Some(index) = (0..expected.len().max(found.len())).find(|index| !agrees(index)) {
+                let [expected, found] = [expected.get(index), found.get(index)].map(Fact::describe);
+                return show(format!("printed {found}, not {expected}"));
             }
         }
         if self.build.exists() {
@@ -83,26 +94,41 @@ impl Answer {
     }
 }
 
-/// The project's own lines, and of each diagnostic its severity, file and line. The text of one counts only when it
-/// is the project's, and then without its layout.
-fn facts(output: &str) -> Vec<String> {
-    let mut facts: Vec<String> = Vec::new();
-    // Within a diagnostic, whether its text counts.
-    let mut counts = None;
-    for line in VOLATILE.replace_all(output, "…").lines() {
+/// One of the project's own lines, or a diagnostic's severity, file and line.
+#[derive(Debug)]
+struct Fact {
+    head: String,
+    /// A diagnostic's text, without its layout.
+    text: String,
+    is_message: bool,
+}
+
+impl Fact {
+    fn is_met_by(&self, found: &Fact) -> bool {
+        let is_the_projects = self.is_message && !COMPLAINTS.iter().any(|start| self.text.starts_with(start));
+        self.head == found.head && (!is_the_projects || self.text == found.text)
+    }
+
+    fn describe(fact: Option<&Fact>) -> String {
+        fact.map_or("nothing".into(), |it| format!("\"{}{}\"", it.head, if it.is_message { &it.text } else { "" }))
+    }
+}
+
+fn facts(output: &str) -> Vec<Fact> {
+    let (mut facts, mut in_diagnostic, mut in_text) = (Vec::<Fact>::new(), false, false);
+    for line in VOLATILE.replace_all(output, "…").lines().filter(|line| !line.is_empty() && !ASIDE.is_match(line)) {
         if let Some(header) = HEADER.captures(line) {
             let part = |number| header.get(number).map_or("", |part| part.as_str());
-            facts.push(format!("{} at {}:", part(1), part(2)));
-            counts = Some(part(3) == "message");
-        } else if counts.is_some() && AFTERWORD.is_match(line) {
-            counts = Some(false);
-        } else if let (Some(counts), Some(last)) =
-            (counts.filter(|_| line.is_empty() || line.starts_with(' ')), facts.last_mut())
-        {
-            last.extend(line.split_whitespace().filter(|_| counts).flat_map(|word| [" ", word]));
-        } else if !line.is_empty() {
-            counts = None;
-            facts.push(line.to_owned());
+            let head = format!("{} at {}:", part(1), part(2));
+            facts.push(Fact { head, text: String::new(), is_message: part(3) == "message" });
+            (in_diagnostic, in_text) = (true, true);
+        } else if in_diagnostic && AFTERWORD.is_match(line) {
+            in_text = false;
+        } else if let Some(last) = facts.last_mut().filter(|_| in_diagnostic && line.starts_with(' ')) {
+            last.text.extend(line.split_whitespace().filter(|_| in_text).flat_map(|word| [" ", word]));
+        } else {
+            in_diagnostic = false;
+            facts.push(Fact { head: line.to_owned(), text: String::new(), is_message: false });
         }
     }
     facts
