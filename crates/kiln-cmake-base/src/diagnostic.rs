@@ -106,6 +106,7 @@ pub enum Severity {
     Warning,
     /// Points out a likely mistake that CMake would pass over.
     Note,
+    DebugLog,
 }
 
 #[derive(Clone, Debug)]
@@ -179,7 +180,7 @@ impl Diagnostic {
             }
         };
         let sites: Vec<&Site> = self.trace.sites().collect();
-        text.extend(["CMake Error", "CMake Warning", "Note"][self.severity as usize].bytes());
+        text.extend(["CMake Error", "CMake Warning", "Note", "CMake Debug Log"][self.severity as usize].bytes());
         if let Some(category) = self.category {
             write!(text, " ({})", category.flag())?;
         }

@@ -63,12 +63,12 @@ pub fn remove_file_name(path: &[u8]) -> &[u8] {
 
 /// A path without a file name stays as it is.
 pub fn replace_file_name(path: &[u8], new: &[u8]) -> Str {
-    if file_name(path).is_empty() { path.into() } else { append(remove_file_name(path), new) }
+    if file_name(path).is_empty() { path.into() } else { kiln_base::path::join(remove_file_name(path), new) }
 }
 
 /// `tail` under `path`, or `tail` alone when it is absolute.
 pub fn append(path: &[u8], tail: &[u8]) -> Str {
-    kiln_base::path::join(path, tail)
+    generic(&kiln_base::path::join(path, tail))
 }
 
 /// The path with single slashes, as results are given.
@@ -83,8 +83,12 @@ pub fn normal(path: &[u8]) -> Str {
         return Str::EMPTY;
     }
     let normal = kiln_base::path::normalize(path);
-    let names_a_directory = matches!(file_name(path), b"" | b"." | b"..");
-    if names_a_directory && !matches!(file_name(&normal), b"" | b"." | b"..") { cat!(normal, "/") } else { normal }
+    let keeps_slash = match file_name(&normal) {
+        b"" | b"." => false,
+        b".." => path.ends_with(b"/"),
+        _ => matches!(file_name(path), b"" | b"." | b".."),
+    };
+    if keeps_slash { cat!(normal, "/") } else { normal }
 }
 
 /// The way from `base` to `path`; empty when there is none.

@@ -28,7 +28,6 @@ pub fn timestamp(time: SystemTime, format: &[u8], is_utc: bool) -> Str {
             None => text.push([byte]),
             Some(b's') => text.push(since_epoch.as_secs().to_string()),
             Some(b'f') => text.push(format!("{:06}", since_epoch.subsec_micros())),
-            Some(b'Z') if is_utc => text.push("UTC"),
             Some(field) if b"%aAbBdHIjmMSUVwyYzZ".contains(&field) => {
                 text.push(clock::field(since_epoch.as_secs(), field, is_utc));
             }

@@ -1,5 +1,6 @@
 //! Defining and calling commands: builtins, functions and macros.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use kiln_base::{ByteSlice, Str, cat, path};
@@ -59,6 +60,7 @@ pub(crate) struct Definition {
     replaced: Vec<Str>,
     /// Whether looking values up gives what pasting them into the body's text would.
     can_look_up: bool,
+    has_warned: Cell<bool>,
 }
 
 impl Interpreter {
@@ -178,6 +180,7 @@ impl Interpreter {
             site: call.site.clone(),
             replaced: Vec::new(),
             can_look_up: false,
+            has_warned: Cell::new(false),
         };
         let command = if is_macro {
             definition.replaced = [&["ARGC", "ARGN", "ARGV"].map(Str::from), parameters].concat();
@@ -231,6 +234,9 @@ impl Interpreter {
         let block = if definition.can_look_up && values[2].find_byteset(b"\\{}").is_none() {
             definition.body.compiled.get_or_init(|| recompile(calls, replaced, Str::clone))
         } else {
+            if self.policies().is_unset(219) && values[2].contains(&b'\\') && !definition.has_warned.replace(true) {
+                self.policy_or_warn(219, "the macro reads the backslashes in its arguments as escapes again.");
+            }
             if self.policies().is_new(219) {
                 values.iter_mut().for_each(|value| *value = value.replace("\\", "\\\\").into());
             }

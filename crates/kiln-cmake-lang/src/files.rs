@@ -15,6 +15,8 @@ pub struct DirectoryScope {
     pub binary_dir: Str,
     /// The depth of its variable scope.
     pub depth: u32,
+    /// Whether its file has ended, and the calls deferred to then are running.
+    pub is_ending: bool,
     pub(crate) guards: HashSet<Str>,
     /// With their ids. `None` where calls cannot be deferred, as in a script.
     pub(crate) deferred: Option<VecDeque<(Str, Rc<Call>)>>,
@@ -22,7 +24,7 @@ pub struct DirectoryScope {
 
 impl DirectoryScope {
     pub(crate) fn new(source_dir: Str, binary_dir: Str, depth: u32) -> DirectoryScope {
-        DirectoryScope { source_dir, binary_dir, depth, guards: HashSet::default(), deferred: None }
+        DirectoryScope { source_dir, binary_dir, depth, is_ending: false, guards: HashSet::default(), deferred: None }
     }
 }
 
@@ -130,6 +132,9 @@ impl Interpreter {
     }
 
     fn run_script(&mut self, script: &Script) -> Result {
+        for (site, warning) in &script.warnings {
+            self.report(warning.clone().at(&self.trace().calling(site.clone())));
+        }
         let loop_depth = std::mem::take(&mut self.loop_depth);
         let held = self.held_by_file.len();
         let result = self.in_frame(|interp| interp.run_block(&script.block));
@@ -167,6 +172,7 @@ impl Interpreter {
             self.propagate(&self.returning.clone());
             result = Ok(());
         }
+        self.directory_mut().is_ending = true;
         while result.is_ok()
             && let Some((_, call)) = self.directory_mut().deferred.as_mut().and_then(VecDeque::pop_front)
         {
@@ -175,6 +181,7 @@ impl Interpreter {
                 other => other,
             };
         }
+        self.directory_mut().is_ending = false;
         self.directory_mut().deferred = None;
         result
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use kiln_base::{HashMap, Str, cat};
-use kiln_cmake_base::list;
+use kiln_cmake_base::{Diagnostic, Severity, list};
 
 use crate::{Interpreter, Name, Result, bail, usage};
 
@@ -58,7 +58,8 @@ impl Interpreter {
         let result = callbacks.iter().try_for_each(|callback| match callback {
             Some(command) => self.call(command, &arguments),
             None => {
-                self.print_error(&cat!("Variable \"", name.text(), "\": ", access, " with value \"", value, "\"\n"));
+                let text = cat!("The variable \"", name.text(), "\" had ", access, " with the value \"", value, "\".");
+                self.report(Diagnostic { severity: Severity::DebugLog, ..Diagnostic::warning(text) });
                 Ok(())
             }
         });

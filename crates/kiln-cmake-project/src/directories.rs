@@ -97,6 +97,9 @@ fn create_child(
     binary: Option<&Str>,
     flags: impl IntoIterator<Item = &'static str>,
 ) -> Result<DirectoryId> {
+    if interp.directory().is_ending {
+        bail!("A deferred call cannot add a subdirectory.");
+    }
     let source_dir = interp.source_path(source);
     if !source_dir.as_path().is_dir() {
         bail!("There is no directory \"{source}\" in {}.", interp.directory().source_dir);

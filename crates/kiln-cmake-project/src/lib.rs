@@ -42,6 +42,7 @@ pub const COMMANDS: &[(&str, Builtin)] = &[
     ("build_name", unsupported::removed),
     ("cmake_file_api", unsupported::refuse),
     ("cmake_instrumentation", unsupported::refuse),
+    ("cmake_pkg_config", unsupported::refuse),
     ("create_test_sourcelist", tests::create_test_sourcelist),
     ("define_property", properties::define_property),
     ("discover_tests", unsupported::refuse),

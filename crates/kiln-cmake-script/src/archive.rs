@@ -7,7 +7,7 @@ use kiln_base::{ByteSlice, Str, cat, path};
 use kiln_cmake_lang::{Interpreter, Keywords, Parsed, Result, Stop};
 use kiln_os::{clock, environment};
 
-use crate::glob;
+use crate::{given, glob};
 
 /// A request to make, list or unpack an archive. Paths are taken from the working directory.
 #[derive(Default)]
@@ -143,7 +143,12 @@ fn common(parsed: &Parsed) -> Result<Job> {
     if excluded.iter().any(|pattern| pattern.is_empty()) {
         kiln_cmake_lang::bail!("A pattern cannot be empty.");
     }
-    Ok(Job { excluded, is_verbose: parsed.has("VERBOSE"), encoding: parsed.one("ENCODING").cloned(), ..Job::default() })
+    Ok(Job {
+        excluded,
+        is_verbose: parsed.has("VERBOSE"),
+        encoding: given(parsed, "ENCODING").cloned(),
+        ..Job::default()
+    })
 }
 
 pub(crate) fn create(arguments: &[Str]) -> Result {
@@ -156,13 +161,13 @@ pub(crate) fn create(arguments: &[Str]) -> Result {
             archive: parsed.required("OUTPUT")?.clone(),
             directory: parsed.one("WORKING_DIRECTORY").cloned().unwrap_or_default(),
             names: parsed.many("PATHS"),
-            format: parsed.one("FORMAT").map_or(Ok(Format::Pax), |name| Format::named(name))?,
-            level: parsed.one("COMPRESSION_LEVEL").cloned(),
-            modified: parsed.one("MTIME").cloned(),
-            threads: parsed.one("THREADS").cloned(),
+            format: given(&parsed, "FORMAT").map_or(Ok(Format::Pax), |name| Format::named(name))?,
+            level: given(&parsed, "COMPRESSION_LEVEL").cloned(),
+            modified: given(&parsed, "MTIME").cloned(),
+            threads: given(&parsed, "THREADS").cloned(),
             ..common(&parsed)?
         };
-        parsed.one("COMPRESSION").map_or(Ok(()), |name| job.compress_with(name))?;
+        given(&parsed, "COMPRESSION").map_or(Ok(()), |name| job.compress_with(name))?;
         Ok(job.create()?)
     };
     run().map_err(Stop::fatal)

@@ -106,8 +106,9 @@ fn evaluate<'a>(
         (b"IS_RELATIVE", [output]) => (*output, switch(!path::is_absolute(&path()?))),
         (b"IS_PREFIX", [whole, output]) => {
             let prefix = normalized(path()?);
-            let is_refused =
-                prefix.is_empty() && interp.policy_or_warn(223, "An empty path is a prefix of every path.");
+            let is_refused = prefix.is_empty()
+                && !output.is_empty()
+                && interp.policy_or_warn(223, "An empty path is a prefix of every path.");
             (*output, switch(!is_refused && pure_path::is_prefix(&prefix, &normalized(Str::clone(whole)))))
         }
         (b"HASH", [output]) => {

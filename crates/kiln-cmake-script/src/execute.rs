@@ -12,6 +12,8 @@ use kiln_cmake_base::{list, text};
 use kiln_cmake_lang::{Interpreter, Keywords, Parsed, Result, abort, bail};
 use kiln_os::pipeline::{Pipeline, Sink};
 
+use crate::given;
+
 const KEYWORDS: Keywords = Keywords {
     flags: "OUTPUT_QUIET ERROR_QUIET OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_STRIP_TRAILING_WHITESPACE \
             ECHO_OUTPUT_VARIABLE ECHO_ERROR_VARIABLE",
@@ -47,10 +49,6 @@ impl<'a> Stream<'a> {
     fn is_shown(&self) -> bool {
         !self.is_quiet && self.file.is_none() && (self.variable.is_none() || self.is_echoed)
     }
-}
-
-fn given<'a>(parsed: &Parsed<'a>, keyword: &str) -> Option<&'a Str> {
-    parsed.one(keyword).filter(|value| !value.is_empty())
 }
 
 fn file(parsed: &Parsed, keyword: &str) -> Option<Str> {

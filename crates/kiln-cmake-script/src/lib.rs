@@ -23,7 +23,7 @@ pub use configure::Newline;
 pub use execute::describe_status;
 pub use file::{file, write_glob_checks};
 use kiln_base::Str;
-use kiln_cmake_lang::Builtin;
+use kiln_cmake_lang::{Builtin, Parsed};
 pub use path_names::{find_program, real_path, tidy};
 pub use template::Template;
 
@@ -47,6 +47,11 @@ pub const COMMANDS: &[(&str, Builtin)] = &[
 
 fn number(value: impl itoa::Integer) -> Str {
     itoa::Buffer::new().format(value).into()
+}
+
+/// The value of a keyword, unless it is empty.
+fn given<'a>(parsed: &Parsed<'a>, keyword: &str) -> Option<&'a Str> {
+    parsed.one(keyword).filter(|value| !value.is_empty())
 }
 
 /// The arguments run together, without copying a lone one.

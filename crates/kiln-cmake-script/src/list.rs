@@ -71,11 +71,7 @@ pub(crate) fn list(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         }
         (b"POP_BACK", _) => pop(interp, name, rest, true),
         (b"POP_FRONT", _) => pop(interp, name, rest, false),
-        (b"REMOVE_ITEM", _) => {
-            let mut unwanted: Vec<Str> = list::split_all(&list::join_slice(rest)).collect();
-            unwanted.resize(unwanted.len().max(1), Str::EMPTY);
-            edit(interp, name, |items| list_ops::remove_items(items, &unwanted));
-        }
+        (b"REMOVE_ITEM", _) => edit(interp, name, |items| list_ops::remove_items(items, rest)),
         (b"REMOVE_DUPLICATES", []) => edit(interp, name, list_ops::remove_duplicates),
         (b"REVERSE", []) => edit(interp, name, |items| items.reverse()),
         (b"FILTER", [action, kind, test]) if *action == "INCLUDE" || *action == "EXCLUDE" => {

@@ -37,6 +37,10 @@ pub(crate) fn run(arguments: &[Str]) -> Result<u8> {
 /// Runs one tool and shows its findings. Returns the exit code that the build should see.
 fn check(name: &[u8], mut words: Vec<Str>, source: Str, compile: &[Str]) -> Result<u8> {
     anyhow::ensure!(!words.is_empty(), "{} names no program", name.as_bstr());
+    // The tool writes no fixes when it has none, which would leave old ones in place.
+    for fixes in words.iter().filter_map(|word| word.strip_prefix(b"--export-fixes=")) {
+        kiln_os::files::remove(kiln_base::path::from_bytes(fixes), false)?;
+    }
     let has_database = words.iter().any(|word| *word == "-p" || word.starts_with(b"-p="));
     let is_preprocessor_flag = |word: &&Str| matches!(word[..], [b'-', b'D' | b'I' | b'U', _, ..]);
     match name {

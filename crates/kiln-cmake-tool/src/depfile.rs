@@ -18,9 +18,9 @@ pub(crate) fn transform(top: &Str, current: &Str, input: &Str, output: &Str) -> 
     let mut rewritten = Str::EMPTY;
     for (targets, sources) in rules(&text) {
         let full = |file: &Str| path::absolute(current, file);
-        let sources: BTreeSet<Str> = sources.iter().map(full).collect();
+        let sources: BTreeSet<Str> = sources.into_iter().collect();
         rewritten.push(cat!(join(targets.iter().map(|target| spell(&full(target))), " \\\n  "), ":"));
-        sources.iter().for_each(|source| rewritten.push(cat!(" \\\n  ", spell(source))));
+        sources.iter().for_each(|source| rewritten.push(cat!(" \\\n  ", spell(&full(source)))));
         rewritten.push("\n");
     }
     kiln_os::atomic::write(output.as_path(), &rewritten)

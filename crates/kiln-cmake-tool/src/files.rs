@@ -66,7 +66,8 @@ pub(crate) fn rm(arguments: &[Str]) -> Result<u8> {
     }
     ensure!(!paths.is_empty(), "rm needs a file or directory to remove");
     let has = |letters: &str| options.iter().any(|option| option.find_byteset(letters).is_some());
-    Ok(each(paths.into_iter().filter(|path| !path.is_empty()), |path| {
+    Ok(each(paths, |path| {
+        ensure!(!path.is_empty(), "rm was given an empty name");
         if !has("f") {
             fs_err::symlink_metadata(path.as_path())?;
         }

@@ -71,6 +71,7 @@ fn run(name: &[u8], arguments: &[Str]) -> Result<u8> {
             return files::copy(name, arguments);
         }
         (b"compare_files", _) => return Ok(files::compare(arguments)),
+        (b"create_hardlink", [target, _]) if !target.as_path().exists() => anyhow::bail!("{target} leads to no file"),
         (b"create_symlink" | b"create_hardlink", [target, link]) => {
             kiln_os::files::link(target.as_path(), link.as_path(), name == b"create_symlink")?;
         }

@@ -69,7 +69,10 @@ fn cmake_language(interp: &mut Interpreter, arguments: &[Str]) -> Result {
     match arguments {
         [mode, rest @ ..] if *mode == "SET_DEPENDENCY_PROVIDER" => set_dependency_provider(interp, rest),
         [mode, rest @ ..] if *mode == "PRINT_VARIABLES" => print_variables(interp, rest),
-        [mode, ..] if mode.starts_with(b"PRINT_") || *mode == "TRACE" => {
+        [mode, rest @ ..] if *mode == "TRACE" => {
+            crate::observers::switch_trace(interp, rest).map_err(kiln_cmake_lang::Stop::fatal)
+        }
+        [mode, ..] if mode.starts_with(b"PRINT_") => {
             abort!("kiln does not support cmake_language({mode}).")
         }
         _ => kiln_cmake_lang::commands::cmake_language(interp, arguments),

@@ -1,9 +1,11 @@
 //! Watching commands run: `--trace`, `--profiling-output` and `--time-report`.
 
+use std::cell::RefCell;
 use std::io::{BufWriter, Write};
 use std::time::{Duration, Instant, SystemTime};
 
 use kiln_base::{ByteSlice, HashMap, Str, cat, join};
+use kiln_cmake_base::truth;
 use kiln_cmake_lang::{Call, Interpreter, Observer, Result, bail};
 use serde_json::json;
 
@@ -66,6 +68,26 @@ impl Observing {
             totals: Default::default(),
         })))
     }
+}
+
+/// `cmake_language(TRACE)`. It has no effect while the command line is having the run watched.
+pub(crate) fn switch_trace(interp: &mut Interpreter, arguments: &[Str]) -> Result {
+    // For each `ON` that is open, whether it expands, or `None` if it had no effect.
+    thread_local!(static OPEN: RefCell<Vec<Option<bool>>> = RefCell::default());
+    OPEN.with_borrow_mut(|open| {
+        let is_ours = open.first().map_or(interp.observer.is_none(), Option::is_some);
+        match arguments {
+            [on] if truth::is_on(on) => open.push(is_ours.then_some(false)),
+            [on, expand] if truth::is_on(on) && *expand == "EXPAND" => open.push(is_ours.then_some(true)),
+            [off] if truth::is_off(off) && open.pop().is_some() => {}
+            _ => bail!("TRACE takes ON, ON EXPAND, or an OFF that matches an earlier ON."),
+        }
+        if is_ours {
+            let (traces, expands) = (!open.is_empty(), open.last() == Some(&Some(true)));
+            interp.observer = Observing { traces, expands, ..Observing::default() }.observer()?;
+        }
+        Ok(())
+    })
 }
 
 struct Running {

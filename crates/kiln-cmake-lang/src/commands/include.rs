@@ -6,16 +6,19 @@ use kiln_cmake_base::Diagnostic;
 use crate::{FileScope, Interpreter, Keywords, Result, Stop, bail, usage};
 
 /// Modules that a policy takes away.
-const REMOVED_MODULES: [(&str, u16); 9] = [
+const REMOVED_MODULES: [(&str, u16); 12] = [
     ("Documentation", 106),
     ("WriteCompilerDetectionHeader", 120),
     ("Dart", 145),
+    ("FindDart", 145),
     ("FindCUDA", 146),
     ("FindPythonInterp", 148),
     ("FindPythonLibs", 148),
     ("FindBoost", 167),
+    ("CMakeFindFrameworks", 173),
     ("FindGCCXML", 188),
     ("FindCABLE", 191),
+    ("CMakeDetermineVSServicePack", 196),
 ];
 
 pub(super) fn include(interp: &mut Interpreter, arguments: &[Str]) -> Result {

@@ -25,7 +25,7 @@ pub(super) fn message(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         b"SEND_ERROR" => interp.report(Diagnostic::error(text)),
         b"WARNING" => interp.report(Diagnostic::warning(text)),
         b"AUTHOR_WARNING" => interp.warn(text),
-        b"DEPRECATION" => return deprecation(interp, text),
+        b"DEPRECATION" => return deprecation(interp, Diagnostic::of(Category::Deprecated, text)),
         b"CONFIGURE_LOG" => interp.log_event("message-v1", &Interpreter::log_block("message", &text, 4)),
         b"CHECK_START" => {
             interp.status(indented(interp, &text));
@@ -41,8 +41,8 @@ pub(super) fn message(interp: &mut Interpreter, arguments: &[Str]) -> Result {
     Ok(())
 }
 
-fn deprecation(interp: &Interpreter, text: Str) -> Result {
-    let diagnostic = Diagnostic::of(Category::Deprecated, text);
+/// Reports a deprecation as the variables before CMP0218 ask.
+pub(super) fn deprecation(interp: &Interpreter, diagnostic: Diagnostic) -> Result {
     if !interp.policies().is_new(218) {
         if interp.is_on("CMAKE_ERROR_DEPRECATED") {
             return Err(Stop::from(Diagnostic::error(diagnostic.message)).fatal());

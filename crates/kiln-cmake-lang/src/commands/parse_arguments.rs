@@ -36,7 +36,7 @@ pub(super) fn cmake_parse_arguments(interp: &mut Interpreter, arguments: &[Str])
         }
         _ => {
             let form = "cmake_parse_arguments([PARSE_ARGV <n>] <prefix> <options> <one-value> <multi-value> ...)";
-            return Err(usage(form).fatal());
+            return Err(if arguments.len() < 4 { usage(form) } else { usage(form).fatal() });
         }
     };
     let words: Vec<Str> = match (skipped, count(name!("ARGC"))) {

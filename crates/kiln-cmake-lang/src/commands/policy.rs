@@ -3,8 +3,12 @@
 use kiln_base::{ByteSlice, Str};
 use kiln_cmake_base::{Action, CMAKE_VERSION, Category, Diagnostic, Policies, Policy, PolicyStatus, version};
 
+use super::message::deprecation;
 use crate::settings::Layer;
 use crate::{Interpreter, Keywords, Result, Stop, abort, bail, usage};
+
+/// The last policy whose old behaviour draws a warning when it is asked for.
+const LAST_DEPRECATED: Policy = Policy(161);
 
 pub(super) fn cmake_minimum_required(interp: &mut Interpreter, arguments: &[Str]) -> Result {
     let parsed = Keywords { flags: "FATAL_ERROR", single: "VERSION", multi: "" }.parse_strictly(arguments)?;
@@ -39,7 +43,7 @@ pub fn set_policy_version(interp: &mut Interpreter, range: &[u8]) -> Result {
     if chosen < [3, 10] && !interp.is_quiet {
         let warning =
             Diagnostic::of(Category::Deprecated, "The behaviour of CMake before 3.10 is going to be removed.");
-        interp.report(warning.hint("raise the version, or name the newest one that works, as in 3.5...4.0"));
+        deprecation(interp, warning.hint("raise the version, or name the newest one that works, as in 3.5...4.0"))?;
     }
     let mut policies = Policies::default();
     for (policy, release) in Policy::with_a_choice() {
@@ -73,7 +77,13 @@ pub(super) fn cmake_policy(interp: &mut Interpreter, arguments: &[Str]) -> Resul
             (policy, b"OLD") if policy < Policy::FIRST_WITH_A_CHOICE => {
                 bail!("The OLD behaviour of {policy} was removed in CMake 4.0; the project must work with NEW.")
             }
-            (policy, b"OLD") => interp.set_policy(policy.0, PolicyStatus::Old),
+            (policy, b"OLD") => {
+                if policy <= LAST_DEPRECATED && !interp.is_quiet {
+                    let warning = format!("The OLD behaviour of {policy} is going to be removed.");
+                    deprecation(interp, Diagnostic::of(Category::Deprecated, warning))?;
+                }
+                interp.set_policy(policy.0, PolicyStatus::Old);
+            }
             _ => bail!("A policy is OLD or NEW, not \"{status}\"."),
         },
         (b"GET", [name, variable, scope @ ..]) if scope.len() < 2 => {

@@ -19,6 +19,11 @@ pub(super) fn set(interp: &mut Interpreter, arguments: &[Str]) -> Result {
     if let Some(name) = braced(name, "CACHE{") {
         return set_cache_with_keywords(interp, name, values);
     }
+    if matches!(&name[..], b"CMAKE_WARN_DEPRECATED" | b"CMAKE_ERROR_DEPRECATED")
+        && !values.iter().any(|it| *it == "CACHE")
+    {
+        interp.policy_or_warn(218, format!("{name} still has an effect; use cmake_diagnostic() instead."));
+    }
     match values {
         [] => interp.unset(name),
         [values @ .., last] if *last == "PARENT_SCOPE" => {

@@ -4,16 +4,21 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use kiln_base::ByteSlice;
-use kiln_cmake_base::{Diagnostic, Site, Source};
+use kiln_cmake_base::{Category, Diagnostic, Site, Source};
 
 use super::{Argument, Call, MOST_NESTING, Quoting, SyntaxError};
 use crate::Name;
 
-pub(super) fn calls(source: &Arc<Source>) -> Result<Vec<Rc<Call>>, SyntaxError> {
-    let mut lexer = Lexer { source, text: &source.text, at: 0, line: 1, counted_to: 0 };
+const MOST_WARNINGS: usize = 100;
+
+/// The calls, and warnings about them.
+pub(super) fn calls(source: &Arc<Source>) -> Result<(Vec<Rc<Call>>, Vec<SyntaxError>), SyntaxError> {
+    let mut lexer = Lexer { source, text: &source.text, at: 0, line: 1, counted_to: 0, warnings: Vec::new() };
     if let Some(at) = source.text.find_byte(0) {
-        let is_wide = matches!(source.text[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
-        return Err(lexer.error(at, if is_wide { "the file is UTF-16; save it as UTF-8" } else { "a NUL byte" }));
+        let is_wide = matches!(source.text[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..]);
+        return Err(
+            lexer.error(at, if is_wide { "the file is UTF-16 or UTF-32; save it as UTF-8" } else { "a NUL byte" })
+        );
     }
     let (mut calls, mut line_is_taken) = (Vec::new(), false);
     while let Some(byte) = lexer.peek() {
@@ -28,7 +33,7 @@ pub(super) fn calls(source: &Arc<Source>) -> Result<Vec<Rc<Call>>, SyntaxError> 
             }
         }
     }
-    Ok(calls)
+    Ok((calls, lexer.warnings))
 }
 
 struct Lexer<'a> {
@@ -37,6 +42,7 @@ struct Lexer<'a> {
     at: usize,
     line: u32,
     counted_to: usize,
+    warnings: Vec<SyntaxError>,
 }
 
 fn is_identifier(byte: u8) -> bool {
@@ -110,7 +116,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn arguments(&mut self, call_start: usize) -> Result<Vec<Argument>, SyntaxError> {
-        let (mut arguments, mut depth, mut bracket_end) = (Vec::new(), 0, 0);
+        let (mut arguments, mut depth, mut bracket_end, mut argument_end) = (Vec::new(), 0, 0, 0);
         loop {
             let start = self.at;
             let byte = self.peek().ok_or_else(|| self.error(call_start, "this command has no closing \")\""))?;
@@ -119,7 +125,9 @@ impl<'a> Lexer<'a> {
                 b' ' | b'\t' | b'\r' | b'\n' => continue,
                 b'#' => {
                     self.at = start;
-                    self.comment()?;
+                    if self.comment()? {
+                        bracket_end = self.at;
+                    }
                     continue;
                 }
                 b')' if depth == 0 => return Ok(arguments),
@@ -133,6 +141,9 @@ impl<'a> Lexer<'a> {
                 _ => {
                     self.at = start;
                     match self.bracketed()? {
+                        Some(_) if start == argument_end => {
+                            return Err(self.error(start, "expected a space before the bracket"));
+                        }
                         Some(text) => {
                             bracket_end = self.at;
                             (text, Quoting::Bracket)
@@ -141,6 +152,13 @@ impl<'a> Lexer<'a> {
                     }
                 }
             };
+            if start == argument_end && !matches!(byte, b'(' | b')') && self.warnings.len() < MOST_WARNINGS {
+                let (site, Diagnostic { span, .. }) = self.error(start, "");
+                let warning =
+                    Diagnostic::of(Category::Author, "This is a new argument, though no space comes before it.");
+                self.warnings.push((site, Diagnostic { span, ..warning }));
+            }
+            argument_end = if byte == b'(' { 0 } else { self.at };
             arguments.push(Argument::new(raw.into(), quoting, start as u32, self.line_of(start), &[]));
         }
     }

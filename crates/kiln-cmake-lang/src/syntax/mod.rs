@@ -61,6 +61,7 @@ pub(crate) struct Script {
     pub source: Arc<Source>,
     pub calls: Vec<Rc<Call>>,
     pub block: Block,
+    pub warnings: Vec<SyntaxError>,
 }
 
 impl Script {
@@ -72,8 +73,8 @@ impl Script {
     /// `caller` is what asked for the file, for the stack under a syntax error.
     pub(crate) fn parse(path: Str, text: Vec<u8>, caller: impl FnOnce() -> Trace) -> Result<Script, Diagnostic> {
         let source = Arc::new(Source { path, text });
-        let script =
-            lexer::calls(&source).and_then(|calls| Ok(Script { block: blocks::arrange(&calls)?, calls, source }));
+        let script = lexer::calls(&source)
+            .and_then(|(calls, warnings)| Ok(Script { block: blocks::arrange(&calls)?, calls, source, warnings }));
         script.map_err(|(site, error)| error.at(&caller().calling(site)))
     }
 }

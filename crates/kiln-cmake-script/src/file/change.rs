@@ -72,7 +72,8 @@ pub(super) fn copy_file(interp: &mut Interpreter, old: &Str, new: &Str, options:
     let keywords = Keywords { flags: "ONLY_IF_DIFFERENT INPUT_MAY_BE_RECENT", single: "RESULT", multi: "" };
     let (parsed, old, new) = (keywords.parse_strictly(options)?, in_source(interp, old), in_source(interp, new));
     let result = match (old.as_path(), new.as_path()) {
-        (from, to) if from.is_dir() || to.is_dir() => Err(io::Error::other("cannot copy to or from a directory")),
+        (from, _) if from.is_dir() => Err(io::Error::other("cannot copy a directory")),
+        (_, to) if to.is_dir() => Err(io::Error::other("cannot copy to a directory")),
         (from, to) if parsed.has("ONLY_IF_DIFFERENT") && files::have_same_content(from, to) => Ok(()),
         (from, to) => fs_err::metadata(path::from_bytes(path::parent(&new))).and_then(|_| files::copy(from, to)),
     };

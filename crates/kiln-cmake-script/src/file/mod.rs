@@ -98,7 +98,12 @@ fn in_source(interp: &Interpreter, file: &[u8]) -> Str {
 /// Puts `0` or the failure in the variable that `RESULT` named. Without one, a failure is an error.
 fn conclude(interp: &mut Interpreter, variable: Option<&Str>, result: std::io::Result<()>) -> Result {
     match variable.filter(|variable| !variable.is_empty()) {
-        Some(variable) => interp.set(variable, result.map_or_else(Str::display, |()| "0".into())),
+        Some(variable) => {
+            // Scripts compare the result with the system's own words for the cause.
+            let text = result.map_or_else(|error| error.to_string(), |()| "0".into());
+            let cause = text.split_once(" (os error").and_then(|(text, _)| text.rsplit(": ").next());
+            interp.set(variable, cause.unwrap_or(&text));
+        }
         None => result?,
     }
     Ok(())

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use kiln_base::{ByteSlice, Str, cat, join};
 use kiln_cmake_base::{list, text};
-use kiln_cmake_lang::{Interpreter, Result, abort};
+use kiln_cmake_lang::{Interpreter, Result, bail};
 use value::{Value, quote};
 
 use crate::number;
@@ -29,7 +29,7 @@ pub(crate) fn json(interp: &mut Interpreter, output: &Str, arguments: &[Str]) ->
     let (value, error) = match (evaluate(arguments), error_variable) {
         (Ok(value), _) => (value, "NOTFOUND".into()),
         (Err(Failure(message, path)), Some(_)) => (join(path.iter().chain([&"NOTFOUND".into()]), "-"), message),
-        (Err(Failure(message, _)), None) => abort!("string(JSON) failed: {message}."),
+        (Err(Failure(message, _)), None) => bail!("string(JSON): {message}."),
     };
     error_variable.inspect(|variable| interp.set(*variable, error));
     interp.set(output, value);

@@ -28,7 +28,8 @@ static AFTERWORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"\([0-9.]+s\)|cmTC_\w+|TryCompile-\w+|[^\s'\x22=]*/bin/(cmake|ctest|cpack|ninja)\b";
+    let pattern =
+        r"\([0-9.]+s\)|\(seconds\): [0-9.]+|cmTC_\w+|TryCompile-\w+|[^\s'\x22=]*/bin/(cmake|ctest|cpack|ninja)\b";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
