@@ -258,6 +258,11 @@ fn generate_build(
     }
     interp.status(format!("Generating done ({:.1}s)", started.elapsed().as_secs_f64()));
     warn_of_unused(interp, options);
+    if path::join(&interp.model().root().binary_dir, b".cmake/api/v1/query").as_path().exists() {
+        interp.report(Diagnostic::warning(
+            "kiln does not support the file API, so the query in .cmake/api gets no reply.",
+        ));
+    }
     interp.status(cat!("Build files have been written to: ", interp.model().root().binary_dir));
     if interp.error_count() > 0 { Err(Stop::Aborted) } else { Ok(()) }
 }

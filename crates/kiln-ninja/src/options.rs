@@ -29,6 +29,10 @@ pub(crate) enum Request {
     Print(String, u8),
 }
 
+/// How Kitware's release of Ninja says in its version that it joins a jobserver on plain pipes, as kiln does.
+/// Projects look for this, and keep the whole version in their cache.
+const FEATURES: &str = ".git.kitware.jobserver-pipe-1";
+
 const DEBUG_MODES: &str = "debugging modes, each after its own -d:
   explain      say why each step runs
   keepdepfile  keep depfiles after reading them
@@ -123,7 +127,7 @@ pub(crate) fn parse(arguments: Vec<OsString>) -> Result<Request> {
             Arg::Long("memory") => settings.memory_limit = Some(size(&parser.value()?.into()).context("--memory")?),
             Arg::Long("no-jobserver") => settings.serves_jobs = false,
             Arg::Long("trace") => settings.trace = Some(std::path::absolute(parser.value()?)?.into()),
-            Arg::Long("version") => return Ok(Request::Print(format!("{}\n", kiln_graph::NINJA_VERSION), 0)),
+            Arg::Long("version") => return Ok(Request::Print(format!("{}{FEATURES}\n", kiln_graph::NINJA_VERSION), 0)),
             Arg::Short('h') | Arg::Long("help") => return Ok(Request::Print(help(), 1)),
             other => bail!("{}; -h lists the options", other.unexpected()),
         }

@@ -48,6 +48,10 @@ fn cache_names(interp: &Interpreter) -> impl Iterator<Item = &'static [u8]> {
 pub(super) fn global(interp: &Interpreter, name: &[u8]) -> Option<Str> {
     Some(match name {
         b"CACHE_VARIABLES" => sorted(cache_names(interp)),
+        b"COMPONENTS" => {
+            let components = interp.model().install_needs.iter().map(|need| &need.component);
+            list::join(components.collect::<std::collections::BTreeSet<_>>())
+        }
         b"COMMANDS" => sorted(interp.command_names()),
         b"ENABLED_LANGUAGES" => {
             match interp.model().languages.is_empty() && interp.get("CMAKE_SYSTEM_LOADED").is_some() {
