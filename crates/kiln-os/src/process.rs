@@ -1,10 +1,11 @@
 //! Waiting for child processes, signalling them, and making sure that they do not outlive this one.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::OnceLock;
 
 pub use rustix::process::Signal;
 use rustix::process::{Pid, PidfdFlags};
@@ -80,10 +81,13 @@ pub struct Group(Child);
 impl Group {
     /// `held` stays open, and so stays locked, until the members are dead.
     pub fn new(held: Option<&File>) -> io::Result<Group> {
-        let held = held.map(File::try_clone).transpose()?;
+        // Nothing is ever written, so its readers wake only when this process is gone.
+        static LIFELINE: OnceLock<(PipeReader, PipeWriter)> = OnceLock::new();
+        let pipe = io::pipe()?;
+        let (lifeline, held) = (LIFELINE.get_or_init(|| pipe).0.try_clone()?, held.map(File::try_clone).transpose()?);
         let mut leader = Command::new("/bin/sh");
-        leader.args(["-c", "trap '' INT TERM HUP; read kiln_is_done || kill -KILL 0"]).env_clear().process_group(0);
-        leader.stdin(Stdio::piped()).stdout(held.map_or_else(Stdio::null, Stdio::from)).stderr(Stdio::null());
+        leader.args(["-c", "trap '' INT TERM HUP; read kiln_has_died; kill -KILL 0"]).env_clear().process_group(0);
+        leader.stdin(lifeline).stdout(held.map_or_else(Stdio::null, Stdio::from)).stderr(Stdio::null());
         leader.spawn().map(Group)
     }
 
@@ -94,22 +98,8 @@ impl Group {
 }
 
 impl Drop for Group {
+    /// Ends only the leader, so that a server that a member started, such as a compiler cache's, lives on.
     fn drop(&mut self) {
-        // Both fail only if a member has killed the leader.
-        _ = self.0.stdin.as_ref().map(|mut pipe| pipe.write_all(b"\n"));
-        _ = self.0.wait();
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn members_die_when_the_owner_of_their_group_vanishes() {
-        let mut group = Group::new(None).unwrap();
-        let member = Command::new("sleep").arg("60").process_group(group.id() as i32).spawn().map(|child| child.id());
-        drop(group.0.stdin.take());
-        assert_eq!(exit_code(wait(member.unwrap()).unwrap().status), 137);
+        _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

@@ -3,6 +3,7 @@
 mod cmake;
 mod filecheck;
 mod measure;
+mod ninja;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -17,6 +18,7 @@ const JOBS: &[&[Job]] = &[
     cmake::NEW_DIRECTORIES,
     cmake::JOBS,
     filecheck::JOBS,
+    ninja::JOBS,
 ];
 
 pub(crate) struct Job {

@@ -2,6 +2,7 @@
 
 mod cmake;
 pub(crate) mod filecheck;
+mod ninja;
 mod runcmake;
 
 use anyhow::{Result, ensure};
@@ -13,6 +14,7 @@ use crate::world::World;
 const SUITES: &[&[Suite]] = &[
     cmake::SUITES,
     filecheck::SUITES,
+    ninja::SUITES,
     runcmake::SUITES,
 ];
 

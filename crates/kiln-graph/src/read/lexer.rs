@@ -142,8 +142,10 @@ impl<'a> Lexer<'a> {
 
     /// The next indented `name = value` of the current statement, with where it starts.
     pub(super) fn binding(&mut self) -> Result<Option<(usize, &'a [u8], Escaped<'a>)>> {
-        if let (0, _) | (_, [] | [b'\n', ..] | [b'\r', b'\n', ..]) = self.next_line() {
-            return Ok(None);
+        match self.next_line() {
+            (_, [b'\t', ..]) => {}
+            (0, _) | (_, [] | [b'\n', ..] | [b'\r', b'\n', ..]) => return Ok(None),
+            _ => {}
         }
         self.skip_spaces();
         Ok(Some((self.at, self.name("a variable name")?, self.assignment()?)))

@@ -33,7 +33,9 @@ pub(super) struct ContentCheck {
     /// By file: a time that it had, and what stands in for that time.
     versions: Table,
     hashed: HashMap<Str, (Identity, Kind, u64)>,
+    /// The steps that have to run.
     refused: HashSet<StepId>,
+    pub skipped: usize,
 }
 
 impl ContentCheck {
@@ -43,6 +45,7 @@ impl ContentCheck {
             versions: logs.table("versions"),
             hashed: HashMap::default(),
             refused: HashSet::default(),
+            skipped: 0,
         }
     }
 
@@ -60,7 +63,12 @@ impl ContentCheck {
         }
         let reported = Vec::from_iter(scan.discovered(step.id).iter().map(|&file| Str::from(&**scan.tree.path(file))));
         let digest = self.digest_inputs(scan, step, &reported, i64::MAX)?;
-        (last == [self.with_outputs(scan, step, digest)?, entry.modified as u64]).then_some((entry, digest))
+        if last != [self.with_outputs(scan, step, digest)?, entry.modified as u64] {
+            return None;
+        }
+        self.refused.remove(&step.id);
+        self.skipped += 1;
+        Some((entry, digest))
     }
 
     /// Notes what a step that has just run was built from.
@@ -123,11 +131,11 @@ impl ContentCheck {
         let named = HashSet::from_iter(command.split(|byte| b" \n\t/=,@'\";<>()".contains(byte)));
         let mut digest = vec![rapidhash_v3(&command)];
         let mut add = |this: &mut Self, path: &[u8], is_read: bool| {
-            let is_generated = scan
-                .tree
-                .find(path)
-                .and_then(|file| scan.tree.producer(file))
-                .is_some_and(|it| !scan.tree.graph.step(it).is_phony());
+            let producer = scan.tree.find(path).and_then(|file| scan.tree.producer(file));
+            if scan.is_dry && producer.is_some_and(|producer| this.refused.contains(&producer)) {
+                return None;
+            }
+            let is_generated = producer.is_some_and(|producer| !scan.tree.graph.step(producer).is_phony());
             let (identity, kind, hash) = this.hash(scan, path).filter(|(identity, ..)| identity.changed <= until)?;
             let counts_by_content = match kind {
                 Kind::Data => is_read || !is_generated,

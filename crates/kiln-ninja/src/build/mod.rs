@@ -120,6 +120,10 @@ impl<'a, 'g> Build<'a, 'g> {
             self.discard_outputs(self.scan.tree.graph.step(id));
         }
         self.status.end(&self.plan);
+        if let Some(skipped @ 1..) = self.content.as_ref().map(|content| content.skipped) {
+            self.status
+                .remark(&format!("ninja: steps skipped because their inputs have the same content: {skipped}\n"));
+        }
         if let Some(path) = &self.settings.trace {
             trace::write(path.as_path(), &self.scan.tree, &self.spans).context("writing the trace")?;
             self.status.print(&trace::critical_path(&self.scan.tree, &self.plan, &self.spans));
@@ -191,7 +195,7 @@ impl<'a, 'g> Build<'a, 'g> {
             start_time = kiln_os::stamp::now(clock)?;
         }
         let explanation = self.settings.explains.then(|| self.scan.explain(step)).flatten();
-        self.status.started(&self.plan, step, explanation, step.pool() == PoolId::CONSOLE && !self.scan.is_dry);
+        self.status.started(&self.plan, step, explanation, step.pool() == PoolId::CONSOLE);
         let since = Instant::now();
         runner.start(step).with_context(|| format!("cannot start the step for '{name}'"))?;
         self.running.insert(step.id, Running { since, start_time, reserved_memory, was_unfinished });

@@ -171,6 +171,13 @@ impl Status {
         self.say(Message::Output(text.into()));
     }
 
+    /// Prints unless asked to be quiet.
+    pub(crate) fn remark(&mut self, text: &str) {
+        if self.verbosity != Verbosity::Quiet {
+            self.print(text.as_bytes());
+        }
+    }
+
     fn redraws(&self) -> bool {
         matches!(&self.sink, Sink::Terminal(progress) if progress.redraws())
     }
