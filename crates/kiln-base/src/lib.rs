@@ -7,6 +7,7 @@ mod id;
 pub mod path;
 pub mod shell;
 mod string;
+pub mod wildcard;
 
 pub use bstr::{BStr, BString, ByteSlice, ByteVec};
 pub use id::{Id, IdVec};

@@ -46,7 +46,13 @@ impl Group {
 impl Spawn<'_> {
     /// Starts the program normally.
     pub fn start(&self) -> io::Result<Child> {
+        self.start_with(|_| ())
+    }
+
+    /// Starts the program normally, after `adjust` has had its say.
+    pub fn start_with(&self, adjust: impl FnOnce(&mut Command)) -> io::Result<Child> {
         let mut command = Command::new(self.program);
+        adjust(&mut command);
         if let Some((name, rest)) = self.arguments.split_first() {
             command.arg0(name).args(rest);
         }

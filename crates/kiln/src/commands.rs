@@ -27,6 +27,8 @@ pub(crate) const COMMANDS: &[Command] = &[
     #[cfg(feature = "ninja")]
     Command { name: "ninja", links: &["ninja"], about: "Build from a Ninja manifest", run: kiln_ninja::main },
     // Testing
+    #[cfg(feature = "lit")]
+    Command { name: "lit", links: &["lit", "llvm-lit"], about: "Run the tests of lit suites", run: kiln_lit::main },
     #[cfg(feature = "filecheck")]
     Command {
         name: "filecheck",
