@@ -130,9 +130,6 @@ impl Search<'_> {
     }
 
     fn load(&self, parent: Option<&Config>, path: &Path) -> Result<Arc<Config>, Error> {
-        if self.options.debug {
-            self.options.note(format_args!("loading {}", path.display()));
-        }
         let path = path.to_str().ok_or_else(|| format!("the path {} is not UTF-8", path.display()))?;
         let request = parent.map_or(json!(["load_suite", path]), |parent| json!(["load_local", parent.number, path]));
         Ok(Arc::new(self.python.call(request)?))

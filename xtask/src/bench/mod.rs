@@ -2,6 +2,7 @@
 
 mod cmake;
 mod filecheck;
+mod lit;
 mod measure;
 mod ninja;
 
@@ -19,6 +20,7 @@ const JOBS: &[&[Job]] = &[
     cmake::JOBS,
     filecheck::JOBS,
     ninja::JOBS,
+    lit::JOBS,
 ];
 
 pub(crate) struct Job {

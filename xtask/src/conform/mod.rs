@@ -3,6 +3,7 @@
 mod cmake;
 pub(crate) mod filecheck;
 mod ninja;
+pub(crate) mod lit;
 mod runcmake;
 
 use anyhow::{Result, ensure};
@@ -15,6 +16,7 @@ const SUITES: &[&[Suite]] = &[
     cmake::SUITES,
     filecheck::SUITES,
     ninja::SUITES,
+    lit::SUITES,
     runcmake::SUITES,
 ];
 

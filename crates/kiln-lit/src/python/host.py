@@ -18,7 +18,7 @@ from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 Json = Any
-LEVELS = ["note", "warning", "error", "fatal"]
+LEVELS = ["debug", "note", "warning", "error", "fatal"]
 
 
 def import_lit(names: list[str]) -> Any:
@@ -39,7 +39,8 @@ def describe_exception(package: str) -> tuple[str, str]:
     if isinstance(error, SyntaxError):
         return f"{error.filename}:{error.lineno}", f"SyntaxError: {error.msg}"
     place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else "kiln lit"
-    return place, f"{type(error).__name__}: {error}\n{''.join(traceback.format_list(frames))}".rstrip()
+    callers = "".join(f"\n{frame.filename}:{frame.lineno}: note: called from here" for frame in frames[-2::-1])
+    return place, f"{type(error).__name__}: {error}{callers}"
 
 
 def make_lit_config(lit: Any, settings: Json) -> Any:
@@ -48,7 +49,7 @@ def make_lit_config(lit: Any, settings: Json) -> Any:
         place = f"{caller.f_code.co_filename}:{caller.f_lineno}"
         if caller.f_code.co_name == "load_from_path" and sys.exc_info()[1]:
             kind, (place, message) = "error", describe_exception(os.path.dirname(lit.__file__))
-        if kind not in LEVELS or LEVELS.index(kind) >= LEVELS.index(settings["diagnostic_level"]):
+        if LEVELS.index(kind) >= LEVELS.index("debug" if settings["debug"] else settings["diagnostic_level"]):
             print(f"{place}: {kind}: {message}", file=sys.stderr, flush=True)
 
     kind = lit.LitConfig.LitConfig

@@ -72,7 +72,7 @@ fn timestamp(time: SystemTime) -> String {
 
 pub(super) fn trace(tests: &Tests) -> String {
     let event = |(name, outcome): (String, &Outcome)| {
-        let timing = outcome.timing?;
+        let timing = outcome.timing.filter(|_| outcome.code != Code::UNSUPPORTED)?;
         let [start, length] = [timing.start, timing.elapsed].map(|time| time.as_micros() as u64);
         Some(json!({ "dur": length, "name": name, "ph": "X", "pid": timing.lane + 1, "tid": 1, "ts": start }))
     };

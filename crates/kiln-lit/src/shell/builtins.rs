@@ -115,6 +115,7 @@ fn ulimit(shell: &mut Shell, arguments: &[Word]) -> Result<Finished, Abort> {
 
 fn mkdir(shell: &mut Shell, arguments: &[Word]) -> Result<Finished, Abort> {
     for_each_path(shell, "mkdir", arguments, &["-p"], |path, options| match options.is_empty() {
+        true if path.is_dir() => Ok(()),
         true => fs_err::create_dir(path),
         false => fs_err::create_dir_all(path),
     })

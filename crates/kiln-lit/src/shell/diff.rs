@@ -40,7 +40,9 @@ fn parse(invocation: &Invocation) -> Result<Options, lexopt::Error> {
             Long("strip-trailing-cr") => options.strips_returns = true,
             Value(operand) => options.operands.push(operand.into()),
             _ => {
-                return Err(format!("{}; lit's has -b -I -r -u -U -w --strip-trailing-cr", argument.unexpected()).into());
+                return Err(
+                    format!("{}; lit's has -b -I -r -u -U -w --strip-trailing-cr", argument.unexpected()).into()
+                );
             }
         }
     }
