@@ -3,10 +3,15 @@
 //! The scripts are plain CMake code, which CMake itself can run too. Knows nothing of the graph, and copies no files:
 //! `file(INSTALL)` does that.
 
+mod code;
 mod commands;
+mod export;
+mod script;
+mod writer;
 
 pub use commands::COMMANDS;
 use kiln_cmake_model::Placement;
+pub use writer::Scripts;
 
 fn is_for_configuration(placement: &Placement, configuration: &[u8]) -> bool {
     let chosen = &placement.configurations;

@@ -73,7 +73,7 @@ pub struct ExportFile {
     pub origin: Trace,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ExportMembers {
     Set(Str),
     Targets(Vec<TargetId>),

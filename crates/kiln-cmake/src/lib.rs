@@ -10,6 +10,7 @@ mod configure;
 mod generate;
 mod generator_choice;
 mod help;
+mod install;
 mod observers;
 mod options;
 mod provenance;
@@ -40,6 +41,7 @@ fn dispatch(mut arguments: Vec<Str>) -> Result<ExitCode> {
         None => help::usage()?,
         Some(b"--workflow") => return workflow::run(&arguments[1..]),
         Some(b"--build") => {
+        Some(b"--install") => install::run(&arguments[1..]),
             if let Some(arguments) = kiln_presets::apply(Kind::Build, arguments.split_off(1))? {
                 return build::main(&arguments);
             }

@@ -8,6 +8,9 @@ use kiln_os::{files, install};
 
 use super::request::Method;
 
+/// Fewer jobs do not pay for another thread.
+const JOBS_PER_THREAD: usize = 16;
+
 pub(super) struct Job {
     pub(super) to: Str,
     pub(super) work: Work,
@@ -28,9 +31,24 @@ pub(super) enum Work {
     },
 }
 
+/// Each thread takes one run of the jobs, which keeps threads out of each other's directories. None outlives the call,
+/// since a configure must stay free to fork and to change its environment.
+pub(super) fn run_all(jobs: &[Job], method: Method) -> Vec<io::Result<bool>> {
+    let run = |jobs: &[Job]| jobs.iter().map(|job| job.run(method)).collect::<Vec<_>>();
+    if jobs.len() < 2 * JOBS_PER_THREAD {
+        return run(jobs);
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        let runs = jobs.chunks(jobs.len().div_ceil(cores).max(JOBS_PER_THREAD));
+        let threads: Vec<_> = runs.map(|jobs| scope.spawn(move || run(jobs))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().expect("jobs do not panic")).collect()
+    })
+}
+
 impl Job {
     /// Says whether anything had to be written.
-    pub(super) fn run(&self, method: Method) -> io::Result<bool> {
+    fn run(&self, method: Method) -> io::Result<bool> {
         match (&self.work, method.links) {
             (Work::Directory, _) => Ok(self.is_new),
             (Work::Link { target }, _) => self.link(target, method),

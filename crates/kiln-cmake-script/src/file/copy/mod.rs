@@ -12,11 +12,8 @@ use kiln_base::{HashSet, Str, cat, path};
 use kiln_cmake_base::list;
 use kiln_cmake_lang::{Interpreter, Result, bail};
 use kiln_os::{files, install};
-use rayon::prelude::*;
 use request::Request;
 
-/// Fewer jobs do not pay for starting threads.
-const PARALLEL_FROM: usize = 32;
 /// How many jobs may wait, which bounds memory and the time between messages.
 const BATCH: usize = 4096;
 /// The kernel's own limit.
@@ -177,10 +174,7 @@ impl Copier<'_> {
     fn flush(&mut self) -> Result {
         let (jobs, request, method) = (std::mem::take(&mut self.jobs), self.request, self.request.method);
         self.claimed.clear();
-        let outcomes: Vec<_> = match jobs.len() {
-            ..PARALLEL_FROM => jobs.iter().map(|job| job.run(method)).collect(),
-            _ => jobs.par_iter().map(|job| job.run(method)).collect(),
-        };
+        let outcomes = job::run_all(&jobs, method);
         let (mut lines, mut failure) = (Vec::new(), None);
         for (job, outcome) in jobs.iter().zip(outcomes) {
             match (outcome, &job.work) {
