@@ -3,6 +3,7 @@
 mod cmake;
 mod filecheck;
 mod lit;
+mod install;
 mod measure;
 mod ninja;
 
@@ -21,6 +22,7 @@ const JOBS: &[&[Job]] = &[
     filecheck::JOBS,
     ninja::JOBS,
     lit::JOBS,
+    install::JOBS,
 ];
 
 pub(crate) struct Job {

@@ -4,6 +4,7 @@ mod cmake;
 pub(crate) mod filecheck;
 mod ninja;
 pub(crate) mod lit;
+mod install;
 mod runcmake;
 
 use anyhow::{Result, ensure};
@@ -17,6 +18,7 @@ const SUITES: &[&[Suite]] = &[
     filecheck::SUITES,
     ninja::SUITES,
     lit::SUITES,
+    install::SUITES,
     runcmake::SUITES,
 ];
 
