@@ -40,8 +40,8 @@ fn dispatch(mut arguments: Vec<Str>) -> Result<ExitCode> {
     match arguments.first().map(Str::as_bytes) {
         None => help::usage()?,
         Some(b"--workflow") => return workflow::run(&arguments[1..]),
+        Some(b"--install") => install::run(&arguments[1..])?,
         Some(b"--build") => {
-        Some(b"--install") => install::run(&arguments[1..]),
             if let Some(arguments) = kiln_presets::apply(Kind::Build, arguments.split_off(1))? {
                 return build::main(&arguments);
             }
