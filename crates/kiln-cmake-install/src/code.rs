@@ -58,5 +58,9 @@ pub(crate) fn literal(text: impl AsRef<[u8]>) -> Str {
 /// purpose.
 pub(crate) fn live(text: impl AsRef<[u8]>) -> Str {
     let text = text.as_ref();
-    if text.contains(&b'"') { cat!("\"", text.replace("\\\"", "\"").replace("\"", "\\\""), "\"") } else { cat!("\"", text, "\"") }
+    if text.contains(&b'"') {
+        cat!("\"", text.replace("\\\"", "\"").replace("\"", "\\\""), "\"")
+    } else {
+        cat!("\"", text, "\"")
+    }
 }

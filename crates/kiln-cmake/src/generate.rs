@@ -2,6 +2,7 @@
 
 use kiln_base::{Str, path};
 use kiln_cmake_gen::Generator;
+use kiln_cmake_install::Scripts;
 use kiln_cmake_lang::{Interpreter, Result, Stop};
 use kiln_cmake_model::Model;
 use kiln_cmake_project::ProjectAccess;
@@ -42,12 +43,15 @@ pub(crate) fn write_build(interp: &mut Interpreter, is_during_build: bool) -> Re
     freeze(interp);
     let (generator, binary_dir) = (Generator::new(interp.model()), &interp.model().root().binary_dir);
     let generated = generator.generate();
+    let mut scripts = Scripts::new(interp.model(), &generator);
+    scripts.diagnostics.drain(..).for_each(|diagnostic| interp.report(diagnostic));
     report(interp, &generator)?;
     generated.write_files()?;
+    scripts.write()?;
     cache_file::write(binary_dir, &interp.cache)?;
     generated.graph.write(path::join(binary_dir, b"build.ninja").as_path())?;
     // The process is about to end, which frees everything at once.
-    std::mem::forget((generated, generator));
+    std::mem::forget((generated, scripts, generator));
     if !is_during_build {
         kiln_ninja::after_generating(
             binary_dir.as_path(),

@@ -21,11 +21,15 @@ pub(crate) fn run(arguments: &[Str]) -> Result {
             None if argument.starts_with(b"-j") => (&argument[..2], None),
             None => (argument.as_bytes(), None),
         };
-        let mut next = || rest.first().filter(|word| !word.starts_with(b"-")).and_then(|_| rest.split_off_first().cloned());
-        let mut value = || attached.clone().or_else(&mut next).ok_or_else(|| format!("{argument} must be followed by a value."));
+        let mut next =
+            || rest.first().filter(|word| !word.starts_with(b"-")).and_then(|_| rest.split_off_first().cloned());
+        let mut value =
+            || attached.clone().or_else(&mut next).ok_or_else(|| format!("{argument} must be followed by a value."));
         match flag {
-            b"--prefix" => definitions.extend(Some(value()?).filter(|it| !it.is_empty()).map(|it| cat!("-DCMAKE_INSTALL_PREFIX=", it))),
-            b"--config" => definitions.extend(Some(value()?).filter(|it| !it.is_empty()).map(|it| cat!("-DCMAKE_INSTALL_CONFIG_NAME=", it))),
+            b"--prefix" => definitions
+                .extend(Some(value()?).filter(|it| !it.is_empty()).map(|it| cat!("-DCMAKE_INSTALL_PREFIX=", it))),
+            b"--config" => definitions
+                .extend(Some(value()?).filter(|it| !it.is_empty()).map(|it| cat!("-DCMAKE_INSTALL_CONFIG_NAME=", it))),
             b"--strip" => definitions.push("-DCMAKE_INSTALL_DO_STRIP=1".into()),
             b"--default-directory-permissions" => {
                 definitions.push(cat!("-DCMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS=", permissions(&value()?)?));

@@ -17,8 +17,10 @@ const INSTALL: Job = Job {
     prepare: |run| empty(&run.directory.join("prefix")).and_then(|()| install(run)),
 };
 
-pub(super) const JOBS: &[Job] =
-    &[INSTALL, Job { name: "install-files-again", about: "the same when all are up to date", prepare: install, ..INSTALL }];
+pub(super) const JOBS: &[Job] = &[
+    INSTALL,
+    Job { name: "install-files-again", about: "the same when all are up to date", prepare: install, ..INSTALL },
+];
 
 /// Half of the directories are installed whole, and half by listing their files.
 const PROJECT: &str = "

@@ -64,7 +64,9 @@ fn run(world: &World, quick: bool) -> Result<String> {
     for (file, addition) in EDITS {
         rebuilt.push(kiln.edit_and_rebuild(file, addition)?.to_string());
     }
-    for output in ["bin/FileCheck", "bin/count", "include/llvm/IR/Attributes.inc", "utils/count/CMakeFiles/count.dir/count.c.o"] {
+    for output in
+        ["bin/FileCheck", "bin/count", "include/llvm/IR/Attributes.inc", "utils/count/CMakeFiles/count.dir/count.c.o"]
+    {
         fs_err::remove_file(kiln.directory.join(output))?;
     }
     fs_err::remove_dir_all(kiln.prefix())?;
@@ -137,7 +139,8 @@ impl Build<'_> {
         for (directory, name) in [(&self.directory, "<build>"), (&self.source, "<source>")] {
             text = text.replace(&*directory.to_string_lossy(), name);
         }
-        let records = text.split("\n\n").filter_map(|record| Some((record.split_once(": #deps")?.0, record.split_once('\n')?.1)));
+        let records =
+            text.split("\n\n").filter_map(|record| Some((record.split_once(": #deps")?.0, record.split_once('\n')?.1)));
         Ok(records.map(|(output, headers)| (output.into(), headers.into())).collect())
     }
 
@@ -190,7 +193,9 @@ fn path_without_peers(scratch: &Path) -> Result<OsString> {
         if PEERS.iter().any(|name| directory.join(name).exists()) {
             let links = scratch.join(index.to_string());
             fs_err::create_dir(&links)?;
-            for entry in fs_err::read_dir(&directory)?.flatten().filter(|it| !PEERS.iter().any(|name| it.file_name() == *name)) {
+            for entry in
+                fs_err::read_dir(&directory)?.flatten().filter(|it| !PEERS.iter().any(|name| it.file_name() == *name))
+            {
                 symlink(entry.path(), links.join(entry.file_name()))?;
             }
             *directory = links;

@@ -18,7 +18,9 @@ pub(crate) fn file_set(context: &Context, id: TargetId, name: &Str) -> FileSetCo
     let paths = |property| -> Vec<Str> {
         let entries = target.file_sets[name].properties.entries(property);
         let lists = entries.map(|(text, origin)| context.generator.evaluate(&text, target.directory, Some(id), origin));
-        lists.flat_map(|text| list::items(&text).map(|item| path::absolute(source_dir, &item)).collect::<Vec<_>>()).collect()
+        lists
+            .flat_map(|text| list::items(&text).map(|item| path::absolute(source_dir, &item)).collect::<Vec<_>>())
+            .collect()
     };
     let base_directories = paths("BASE_DIRS");
     let with_name = |file: Str| {
@@ -40,7 +42,10 @@ pub(crate) fn objects(context: &Context, id: TargetId) -> Vec<(Str, Str)> {
         true => cat!("objects/", target.name, "/"),
         false => cat!("objects-", configuration, "/", target.name, "/"),
     };
-    let renames = context.model.directories[target.directory].sources.iter().any(|it| it.properties.get("INSTALL_OBJECT_NAME").is_some());
+    let renames = context.model.directories[target.directory]
+        .sources
+        .iter()
+        .any(|it| it.properties.get("INSTALL_OBJECT_NAME").is_some());
     if renames || target.properties.get("INSTALL_OBJECT_NAME_STRATEGY").is_some_and(|strategy| *strategy == "SHORT") {
         let message = "kiln does not support INSTALL_OBJECT_NAME or a SHORT INSTALL_OBJECT_NAME_STRATEGY.";
         context.error(message.into(), &target.origin);

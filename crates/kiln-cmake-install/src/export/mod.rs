@@ -52,7 +52,8 @@ pub(crate) fn staged_files(context: &Context, export: &ExportFile, placement: &P
 
 pub(crate) fn for_build_tree(context: &Context, export: &ExportFile) -> File {
     let names = Names { context, export, tree: Tree::Build, foreign: Default::default() };
-    let members: Vec<_> = member_ids(context.model, export).into_iter().map(|id| Member { id, installed: None }).collect();
+    let members: Vec<_> =
+        member_ids(context.model, export).into_iter().map(|id| Member { id, installed: None }).collect();
     let (mut code, suffix) = (Code::default(), configuration_suffix(context, export));
     opening(&names, &members, &mut code);
     for member in &members {
@@ -84,7 +85,12 @@ pub(crate) fn for_install_tree(context: &Context, export: &ExportFile, placement
             put!(located, "list(APPEND _cmake_import_check_files_for_", name, " ", files, " )");
         }
     }
-    put!(main, "\nfile(GLOB _kiln_files \"${CMAKE_CURRENT_LIST_DIR}/", path::split_extension(&export.file).0, "-*.cmake\")");
+    put!(
+        main,
+        "\nfile(GLOB _kiln_files \"${CMAKE_CURRENT_LIST_DIR}/",
+        path::split_extension(&export.file).0,
+        "-*.cmake\")"
+    );
     put!(main, include_str!("load_configurations.cmake"));
     closing(&names, &mut main);
     let [main_file, located_file] = staged_files(context, export, placement);
@@ -116,7 +122,9 @@ fn find_prefix(context: &Context, export: &ExportFile, placement: &Placement, co
     if intended.starts_with(b"/lib") || intended.starts_with(b"/usr/lib") {
         put!(code, r#"get_filename_component(_kiln_here "${_IMPORT_PREFIX}" REALPATH)"#);
         put!(code, "get_filename_component(_kiln_intended ", literal(&intended), " REALPATH)");
-        code.block("if", "_kiln_here STREQUAL _kiln_intended", |code| put!(code, "set(_IMPORT_PREFIX ", literal(&intended), ")"));
+        code.block("if", "_kiln_here STREQUAL _kiln_intended", |code| {
+            put!(code, "set(_IMPORT_PREFIX ", literal(&intended), ")")
+        });
         put!(code, "unset(_kiln_here)\nunset(_kiln_intended)");
     }
     for _ in destination.split(|byte| *byte == b'/').filter(|part| !part.is_empty() && *part != b".") {

@@ -16,7 +16,8 @@ pub(crate) struct Exporters<'m>([HashMap<TargetId, Vec<&'m ExportFile>>; 2]);
 impl<'m> Exporters<'m> {
     pub(crate) fn new(model: &'m Model) -> Exporters<'m> {
         let rules = model.directories.iter().flat_map(|directory| &directory.install_rules);
-        let installed = rules.filter_map(|rule| if let InstallAction::Export(file) = &rule.action { Some(file) } else { None });
+        let installed =
+            rules.filter_map(|rule| if let InstallAction::Export(file) = &rule.action { Some(file) } else { None });
         Exporters([model.build_exports.iter().collect::<Vec<_>>(), installed.collect()].map(|files| {
             let mut by_target: HashMap<_, Vec<_>> = HashMap::default();
             for file in files {
@@ -43,8 +44,11 @@ impl Names<'_, '_> {
     fn in_file(&self, id: TargetId, export: &ExportFile) -> Str {
         let target = &self.context.model.targets[id];
         let chosen = target.properties.get("EXPORT_NAME").filter(|name| !name.is_empty());
-        if let Some(name) = chosen.filter(|name| !name.iter().all(|it| it.is_ascii_alphanumeric() || b"_.:+-".contains(it))) {
-            self.context.error(format!("The EXPORT_NAME \"{name}\" of {} is no valid name.", target.name), &target.origin);
+        if let Some(name) =
+            chosen.filter(|name| !name.iter().all(|it| it.is_ascii_alphanumeric() || b"_.:+-".contains(it)))
+        {
+            self.context
+                .error(format!("The EXPORT_NAME \"{name}\" of {} is no valid name.", target.name), &target.origin);
         }
         cat!(export.namespace, chosen.unwrap_or(&target.name))
     }
@@ -52,7 +56,8 @@ impl Names<'_, '_> {
     /// The name of a target that the member `user` mentions.
     pub(super) fn mentioned(&self, id: TargetId, user: TargetId) -> Str {
         let targets = &self.context.model.targets;
-        let files = self.context.exporters.0[usize::from(self.tree == Tree::Install)].get(&id).map_or(&[][..], Vec::as_slice);
+        let files =
+            self.context.exporters.0[usize::from(self.tree == Tree::Install)].get(&id).map_or(&[][..], Vec::as_slice);
         if targets[id].is_imported {
             return targets[id].name.clone();
         } else if files.iter().any(|file| std::ptr::eq(*file, self.export)) {
@@ -60,7 +65,9 @@ impl Names<'_, '_> {
         }
         let problem = match files {
             [] => "no export has it",
-            [first, others @ ..] if others.iter().all(|it| it.namespace == first.namespace && it.members == first.members) => {
+            [first, others @ ..]
+                if others.iter().all(|it| it.namespace == first.namespace && it.members == first.members) =>
+            {
                 let name = self.in_file(id, first);
                 self.foreign.borrow_mut().insert(name.clone());
                 return name;
@@ -82,9 +89,12 @@ impl Names<'_, '_> {
         for item in text::items(value) {
             if let Some(marker) = item.strip_prefix(b"::@") {
                 let index = Str::from(marker.trim_with(|it| it == '(' || it == ')')).parse();
-                directory = index.filter(|index| *index < self.context.model.directories.len()).map_or(home, DirectoryId::new);
+                directory =
+                    index.filter(|index| *index < self.context.model.directories.len()).map_or(home, DirectoryId::new);
             } else {
-                items.push(self.rename(item, user, directory).unwrap_or_else(|| self.in_expressions(item, user, directory)));
+                items.push(
+                    self.rename(item, user, directory).unwrap_or_else(|| self.in_expressions(item, user, directory)),
+                );
             }
         }
         list::join(items)
@@ -106,7 +116,8 @@ impl Names<'_, '_> {
                 (b"$<TARGET_NAME", Some(b'>')) => {
                     let renamed = self.rename(name, user, directory);
                     if renamed.is_none() {
-                        let message = format!("$<TARGET_NAME> needs a target's literal name, not \"{}\".", name.as_bstr());
+                        let message =
+                            format!("$<TARGET_NAME> needs a target's literal name, not \"{}\".", name.as_bstr());
                         self.context.error(message, &self.export.origin);
                     }
                     renamed.map(|name| (name, &tail[1..]))

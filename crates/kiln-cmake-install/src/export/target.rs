@@ -63,18 +63,23 @@ impl Names<'_, '_> {
             ("IMPORTED_NO_SYSTEM", "1", is_on("IMPORTED_NO_SYSTEM")),
             ("SYSTEM", "0", is_on("EXPORT_NO_SYSTEM")),
         ];
-        properties.extend(flags.iter().filter(|flag| flag.2).map(|&(property, value, _)| (property.into(), value.into())));
+        properties
+            .extend(flags.iter().filter(|flag| flag.2).map(|&(property, value, _)| (property.into(), value.into())));
         let chosen = target.properties.get("EXPORT_PROPERTIES").cloned().unwrap_or_default();
         for property in list::split(&chosen) {
             let value = self.context.model.target_property(member.id, &property);
             let is_reserved = property.starts_with(b"IMPORTED_") || property.starts_with(b"INTERFACE_");
             if is_reserved || value.as_ref().is_some_and(|value| value.contains_str("$<")) {
-                let rule = "EXPORT_PROPERTIES takes no IMPORTED_ or INTERFACE_ property, and none with a generator expression";
+                let rule =
+                    "EXPORT_PROPERTIES takes no IMPORTED_ or INTERFACE_ property, and none with a generator expression";
                 self.context.error(format!("{} cannot export {property}: {rule}.", target.name), &self.export.origin);
             }
             properties.extend(value.map(|value| (property, value)));
         }
-        for property in ["DEPRECATION", "SPDX_LICENSE"].into_iter().chain([COMPATIBLE, TRANSITIVE].iter().flat_map(|it| it.split_whitespace())) {
+        for property in ["DEPRECATION", "SPDX_LICENSE"]
+            .into_iter()
+            .chain([COMPATIBLE, TRANSITIVE].iter().flat_map(|it| it.split_whitespace()))
+        {
             properties.extend(target.properties.get(property).map(|value| (property.into(), value.clone())));
         }
         set_properties(&name, &properties, code);
@@ -95,7 +100,8 @@ impl Names<'_, '_> {
             properties.extend(target.properties.get(&name).map(|value| (name, value.clone())));
         }
         let is_linkable = target.kind != TargetKind::Executable || target.properties.is_on("ENABLE_EXPORTS");
-        let standard = [PATHS, OTHERS, if is_linkable { LIBRARIES } else { "" }].into_iter().flat_map(str::split_whitespace);
+        let standard =
+            [PATHS, OTHERS, if is_linkable { LIBRARIES } else { "" }].into_iter().flat_map(str::split_whitespace);
         for short in standard.map(Str::from).chain(named_by(target, TRANSITIVE)) {
             let is_among = |group: &str| group.split_whitespace().any(|it| short == it);
             let name = cat!("INTERFACE_", short);
@@ -104,8 +110,14 @@ impl Names<'_, '_> {
                 value = if is_among(PATHS) { text::anchor_install_paths(&value) } else { value };
                 value = value.replace("$<INSTALL_PREFIX>", PREFIX).into();
                 for directories in installed.includes.iter().filter(|_| short == "INCLUDE_DIRECTORIES") {
-                    let directories = for_export(directories, Tree::Install).replace("$<INSTALL_PREFIX>", PREFIX).into();
-                    let directories = self.context.generator.evaluate(&directories, target.directory, Some(member.id), &self.export.origin);
+                    let directories =
+                        for_export(directories, Tree::Install).replace("$<INSTALL_PREFIX>", PREFIX).into();
+                    let directories = self.context.generator.evaluate(
+                        &directories,
+                        target.directory,
+                        Some(member.id),
+                        &self.export.origin,
+                    );
                     list::append(&mut value, &text::under_prefix(&directories));
                 }
             }
@@ -125,16 +137,19 @@ impl Names<'_, '_> {
         if item.starts_with(b"$<") || item.starts_with(PREFIX.as_bytes()) {
             return;
         }
-        let (root, prefix) = (self.context.model.root(), self.context.variable(target.directory, "CMAKE_INSTALL_PREFIX"));
+        let (root, prefix) =
+            (self.context.model.root(), self.context.variable(target.directory, "CMAKE_INSTALL_PREFIX"));
         let is_in = |inner: &[u8], outer: &[u8]| path::strip_directory(&path::normalize(inner), outer).is_some();
         let trees = [("build", &root.binary_dir), ("source", &root.source_dir)];
-        let offended = trees.iter().find(|(_, tree)| is_in(item, tree) && !(is_in(item, &prefix) && is_in(&prefix, tree)));
+        let offended =
+            trees.iter().find(|(_, tree)| is_in(item, tree) && !(is_in(item, &prefix) && is_in(&prefix, tree)));
         let problem = match offended {
             _ if !path::is_absolute(item) => "is relative".into(),
             Some((tree, _)) => format!("lies in the {tree} tree; wrap it in $<BUILD_INTERFACE:...>"),
             None => return,
         };
-        let message = format!("{} cannot be installed for export: {} in its {property} {problem}.", target.name, item.as_bstr());
+        let message =
+            format!("{} cannot be installed for export: {} in its {property} {problem}.", target.name, item.as_bstr());
         self.context.error(message, &self.context.model.directories[target.directory].origin);
     }
 
@@ -161,7 +176,14 @@ impl Names<'_, '_> {
             });
             if set.kind == "HEADERS" {
                 code.block("if", "CMAKE_VERSION VERSION_LESS 3.23", |code| {
-                    put!(code, "set_property(TARGET ", name, " APPEND PROPERTY INTERFACE_INCLUDE_DIRECTORIES ", bases, ")");
+                    put!(
+                        code,
+                        "set_property(TARGET ",
+                        name,
+                        " APPEND PROPERTY INTERFACE_INCLUDE_DIRECTORIES ",
+                        bases,
+                        ")"
+                    );
                 });
             }
         }
@@ -176,7 +198,9 @@ impl Names<'_, '_> {
         let (id, generator, kind) = (member.id, self.context.generator, member.kind(self.context.model));
         let placement = member.installed.and_then(|installed| installed.placement.as_ref());
         let configuration = generator.configuration(self.export.directory);
-        if kind == TargetKind::InterfaceLibrary || placement.is_some_and(|it| !crate::is_for_configuration(it, configuration)) {
+        if kind == TargetKind::InterfaceLibrary
+            || placement.is_some_and(|it| !crate::is_for_configuration(it, configuration))
+        {
             return Vec::new();
         }
         let directory = placement.map(|placement| self.installed_directory(&placement.destination));
@@ -199,11 +223,20 @@ impl Names<'_, '_> {
             let needed = generator.private_shared_libraries(id).into_iter().map(|other| self.mentioned(other, id));
             facts.push(("LINK_DEPENDENT_LIBRARIES", list::join(needed)));
         }
-        facts.extend(self.context.model.targets[id].properties.get("LINK_INTERFACE_MULTIPLICITY").map(|count| ("LINK_INTERFACE_MULTIPLICITY", count.clone())));
+        facts.extend(
+            self.context.model.targets[id]
+                .properties
+                .get("LINK_INTERFACE_MULTIPLICITY")
+                .map(|count| ("LINK_INTERFACE_MULTIPLICITY", count.clone())),
+        );
         let facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
         let name = self.member(id);
         put!(code, "\nset_property(TARGET ", name, " APPEND PROPERTY IMPORTED_CONFIGURATIONS ", suffix, ")");
-        set_properties(&name, &facts.map(|(fact, value)| (cat!("IMPORTED_", fact, "_", suffix), value)).collect(), code);
+        set_properties(
+            &name,
+            &facts.map(|(fact, value)| (cat!("IMPORTED_", fact, "_", suffix), value)).collect(),
+            code,
+        );
         files
     }
 }

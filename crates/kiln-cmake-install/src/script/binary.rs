@@ -31,14 +31,26 @@ impl Rule<'_, '_> {
         let rewrites = generator.rewrites_rpath(id);
         self.with_hooks(id, code, |code| {
             if rewrites {
-                code.block("if", &is_real, |code| put!(code, "file(RPATH_CHECK FILE ", file, " RPATH ", new_argument, ")"));
+                code.block("if", &is_real, |code| {
+                    put!(code, "file(RPATH_CHECK FILE ", file, " RPATH ", new_argument, ")")
+                });
             }
             self.copy(kind, &files, None, &[], code);
             if rewrites && old != new {
                 let property = "INSTALL_REMOVE_ENVIRONMENT_RPATH";
                 let flag = if target.properties.is_on(property) { cat!(" ", property) } else { Str::EMPTY };
                 code.block("if", &is_real, |code| {
-                    put!(code, "file(RPATH_CHANGE FILE ", file, " OLD_RPATH ", literal(&old), " NEW_RPATH ", new_argument, flag, ")");
+                    put!(
+                        code,
+                        "file(RPATH_CHANGE FILE ",
+                        file,
+                        " OLD_RPATH ",
+                        literal(&old),
+                        " NEW_RPATH ",
+                        new_argument,
+                        flag,
+                        ")"
+                    );
                 });
             }
             let strip = self.context.variable(target.directory, "CMAKE_STRIP");

@@ -49,7 +49,8 @@ pub(crate) fn of_directory(context: &Context, id: DirectoryId) -> File {
 /// Any directory's script may be the first to run, so each settles the variables that callers may leave out.
 fn opening(context: &Context, id: DirectoryId, code: &mut Code) {
     let variable = |name| context.variable(id, name);
-    let prefix = context.model.variable(id, "CMAKE_STAGING_PREFIX").or(context.model.variable(id, "CMAKE_INSTALL_PREFIX"));
+    let prefix =
+        context.model.variable(id, "CMAKE_STAGING_PREFIX").or(context.model.variable(id, "CMAKE_INSTALL_PREFIX"));
     put!(code, "# Written by kiln from this directory's install() calls. Changes are lost at the next configure.");
     code.block("if", "NOT DEFINED CMAKE_INSTALL_PREFIX", |code| {
         put!(code, "set(CMAKE_INSTALL_PREFIX ", prefix.map_or("/usr/local".into(), live), ")");
@@ -66,9 +67,16 @@ fn opening(context: &Context, id: DirectoryId, code: &mut Code) {
         put!(code, r#"set(CMAKE_INSTALL_COMPONENT "${COMPONENT}")"#);
         put!(code, r#"message(STATUS "Install component: \"${COMPONENT}\"")"#);
     });
-    for name in ["CMAKE_INSTALL_SO_NO_EXE", "CMAKE_CROSSCOMPILING", "CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS", "CMAKE_OBJDUMP"] {
+    for name in [
+        "CMAKE_INSTALL_SO_NO_EXE",
+        "CMAKE_CROSSCOMPILING",
+        "CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS",
+        "CMAKE_OBJDUMP",
+    ] {
         if !variable(name).is_empty() {
-            code.block("if", cat!("NOT DEFINED ", name), |code| put!(code, "set(", name, " ", literal(variable(name)), ")"));
+            code.block("if", cat!("NOT DEFINED ", name), |code| {
+                put!(code, "set(", name, " ", literal(variable(name)), ")")
+            });
         }
     }
     put!(code, "");

@@ -18,7 +18,8 @@ pub(super) struct Rule<'a, 'm> {
 pub(super) fn write(context: &Context, directory: DirectoryId, rule: &InstallRule, code: &mut Code) {
     let evaluate = |text: &Str| context.generator.evaluate(text, directory, None, &rule.origin);
     let this = Rule { context, directory, rule, destination: evaluate(&rule.placement.destination) };
-    let (items, source_dir) = (|lists| context.items(lists, directory, &rule.origin), &context.model.directories[directory].source_dir);
+    let (items, source_dir) =
+        (|lists| context.items(lists, directory, &rule.origin), &context.model.directories[directory].source_dir);
     match &rule.action {
         InstallAction::Binary(id) => this.binary(*id, code),
         InstallAction::NameLink(id) => this.name_link(*id, code),
@@ -55,7 +56,8 @@ pub(super) fn write(context: &Context, directory: DirectoryId, rule: &InstallRul
 
 impl Rule<'_, '_> {
     fn below(&self, directory: &[u8]) -> Self {
-        let destination = if directory.is_empty() { self.destination.clone() } else { cat!(self.destination, "/", directory) };
+        let destination =
+            if directory.is_empty() { self.destination.clone() } else { cat!(self.destination, "/", directory) };
         Rule { destination, ..*self }
     }
 
@@ -68,18 +70,27 @@ impl Rule<'_, '_> {
     pub(super) fn copy(&self, kind: &str, files: &[Str], new_name: Option<&[u8]>, options: &[Str], code: &mut Code) {
         let placement = &self.rule.placement;
         if path::is_absolute(&self.destination) {
-            let names = files.iter().map(|file| live(cat!(self.destination, "/", new_name.unwrap_or(path::file_name(file)))));
+            let names =
+                files.iter().map(|file| live(cat!(self.destination, "/", new_name.unwrap_or(path::file_name(file)))));
             put!(code, "list(APPEND CMAKE_ABSOLUTE_DESTINATION_FILES ", join(names, " "), ")");
             for (reaction, level) in [("WARN", "WARNING"), ("ERROR", "FATAL_ERROR")] {
                 code.block("if", cat!("CMAKE_", reaction, "_ON_ABSOLUTE_INSTALL_DESTINATION"), |code| {
-                    put!(code, "message(", level, r#" "These do not follow the prefix: ${CMAKE_ABSOLUTE_DESTINATION_FILES}")"#);
+                    put!(
+                        code,
+                        "message(",
+                        level,
+                        r#" "These do not follow the prefix: ${CMAKE_ABSOLUTE_DESTINATION_FILES}")"#
+                    );
                 });
             }
         }
-        let mut words = vec![cat!("DESTINATION ", live(under("${CMAKE_INSTALL_PREFIX}", &self.destination)), " TYPE ", kind)];
+        let mut words =
+            vec![cat!("DESTINATION ", live(under("${CMAKE_INSTALL_PREFIX}", &self.destination)), " TYPE ", kind)];
         words.extend(placement.is_optional.then(|| "OPTIONAL".into()));
         words.extend((!placement.message_level.is_empty()).then(|| cat!("MESSAGE_", placement.message_level)));
-        words.extend((!placement.permissions.is_empty()).then(|| cat!("PERMISSIONS ", join(&placement.permissions, " "))));
+        words.extend(
+            (!placement.permissions.is_empty()).then(|| cat!("PERMISSIONS ", join(&placement.permissions, " "))),
+        );
         words.extend(new_name.map(|name| cat!("RENAME ", live(name))));
         words.push("FILES".into());
         words.extend(files.iter().map(live).chain(options.iter().map(literal)));
@@ -92,7 +103,12 @@ impl Rule<'_, '_> {
         // What other configurations left describes the targets of the old file.
         put!(code, "file(DIFFERENT _kiln_is_new FILES ", installed, " ", literal(&main), ")");
         code.block("if", cat!("_kiln_is_new AND EXISTS ", installed), |code| {
-            put!(code, "file(GLOB _kiln_stale ", self.installed(&cat!(path::split_extension(&export.file).0, "-*.cmake")), ")");
+            put!(
+                code,
+                "file(GLOB _kiln_stale ",
+                self.installed(&cat!(path::split_extension(&export.file).0, "-*.cmake")),
+                ")"
+            );
             code.block("foreach", "_kiln_file IN LISTS _kiln_stale", |code| {
                 put!(code, r#"message(STATUS "Removing outdated: ${_kiln_file}")"#);
                 put!(code, r#"file(REMOVE "${_kiln_file}")"#);
@@ -101,7 +117,9 @@ impl Rule<'_, '_> {
         self.copy("FILE", &[main], None, &[], code);
         if export::has_binaries(self.context, export) {
             let configuration = self.context.generator.configuration(self.directory).clone();
-            code.block("if", super::is_one_of(&[configuration]), |code| self.copy("FILE", &[per_configuration], None, &[], code));
+            code.block("if", super::is_one_of(&[configuration]), |code| {
+                self.copy("FILE", &[per_configuration], None, &[], code)
+            });
         }
     }
 
