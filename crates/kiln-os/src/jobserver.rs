@@ -9,12 +9,14 @@ use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::Path;
 use std::process::Command;
 
-use kiln_base::{ByteSlice, Str, cat, join, path};
+use kiln_base::{ByteSlice, Str, cat, join};
 
 use crate::environment;
 
 /// A pipe holds at least a page.
 const MOST_TOKENS: usize = 4096;
+/// Names the pool when `MAKEFLAGS` gives descriptors, which a Python script between two builds would close.
+const BY_NAME: &str = "KILN_JOBSERVER";
 
 pub struct Jobserver {
     /// Opened anew, so that making it non-blocking does not affect other members.
@@ -26,8 +28,23 @@ pub struct Jobserver {
 impl Jobserver {
     /// Joins the pool that `MAKEFLAGS` names, if it names one.
     pub fn join() -> Option<io::Result<Jobserver>> {
-        let address = address(&environment::get("MAKEFLAGS")?)?;
-        Some(open(address.as_path()).map(|pipe| Jobserver { pipe, held: Vec::new(), served: None }))
+        let pipe = match address(&environment::get("MAKEFLAGS")?)? {
+            Address::Named(name) => open(name.as_path()),
+            Address::Descriptor(number) if is_inherited(number) => open(format!("/proc/self/fd/{number}").as_ref()),
+            Address::Descriptor(_) => match environment::get(BY_NAME) {
+                Some(name) => open(name.as_path()),
+                None => Err(io::Error::other("its descriptors were closed; in a Makefile, start the command with +")),
+            },
+        };
+        Some(pipe.map(|pipe| Jobserver { pipe, held: Vec::new(), served: None }))
+    }
+
+    /// How many jobs the pool in `MAKEFLAGS` is for, if it says.
+    pub fn size() -> Option<usize> {
+        environment::get("MAKEFLAGS")?
+            .split_str(" ")
+            .filter_map(|word| Str::from(word.strip_prefix(b"-j")?).parse())
+            .last()
     }
 
     /// Makes a pool, and names it in this process's `MAKEFLAGS` until it is dropped.
@@ -45,6 +62,7 @@ impl Jobserver {
             format!("fifo:{name}")
         };
         let before = environment::get("MAKEFLAGS");
+        environment::set(BY_NAME.as_bytes(), Some(name.as_bytes()))?;
         let flags = with_pool(before.as_deref().unwrap_or_default(), &format!("-j{jobs} --jobserver-auth={address}"));
         environment::set(b"MAKEFLAGS", Some(&flags))?;
         Ok(Jobserver { pipe, held: Vec::new(), served: Some((reader, writer, before)) })
@@ -78,6 +96,7 @@ impl Drop for Jobserver {
         self.hold_for(0);
         if let Some((.., before)) = &self.served {
             _ = environment::set(b"MAKEFLAGS", before.as_deref());
+            _ = environment::set(BY_NAME.as_bytes(), None);
         }
     }
 }
@@ -93,16 +112,27 @@ fn pool_of(word: &[u8]) -> Option<&[u8]> {
     word.strip_prefix(b"--jobserver-auth=").or_else(|| word.strip_prefix(b"--jobserver-fds="))
 }
 
-fn address(flags: &[u8]) -> Option<Str> {
-    let is_dry_run = flags
-        .split_str(" ")
-        .next()
-        .is_some_and(|letters| letters.iter().all(u8::is_ascii_alphabetic) && letters.contains(&b'n'));
+#[derive(Debug, PartialEq, Eq)]
+enum Address {
+    Named(Str),
+    Descriptor(u32),
+}
+
+fn address(flags: &[u8]) -> Option<Address> {
+    let letters = flags.split_str(" ").next().filter(|word| word.iter().all(u8::is_ascii_alphabetic));
+    let is_dry_run = letters.is_some_and(|letters| letters.contains(&b'n'));
     let pool = flags.split_str(" ").filter_map(pool_of).last().filter(|_| !is_dry_run)?;
     match pool.strip_prefix(b"fifo:") {
-        Some(name) => Some(name.into()),
-        None => Some(path::join(b"/proc/self/fd", pool.split_once_str(",")?.0)).filter(|_| !pool.starts_with(b"-")),
+        Some(name) => Some(Address::Named(name.into())),
+        None => Str::from(pool.split_once_str(",")?.0).parse().map(Address::Descriptor),
     }
+}
+
+/// If a parent closed the descriptor, its number may now be one of our own, all of which close on `exec`.
+fn is_inherited(descriptor: u32) -> bool {
+    let facts = std::fs::read_to_string(format!("/proc/self/fdinfo/{descriptor}")).unwrap_or_default();
+    let flags = facts.lines().find_map(|line| i32::from_str_radix(line.strip_prefix("flags:")?.trim(), 8).ok());
+    flags.is_some_and(|flags| flags & libc::O_CLOEXEC == 0)
 }
 
 /// The flags with `pool` in place of any other. Variable assignments, which follow `--`, stay last.
@@ -128,8 +158,11 @@ mod tests {
 
     #[test]
     fn the_last_pool_counts_unless_make_is_only_pretending() {
-        assert_eq!(address(b"k -j3 --jobserver-auth=3,4 --jobserver-auth=fifo:/p").unwrap(), "/p");
-        assert_eq!(address(b" --jobserver-fds=3,4").unwrap(), "/proc/self/fd/3");
+        assert_eq!(
+            address(b"k -j3 --jobserver-auth=3,4 --jobserver-auth=fifo:/p").unwrap(),
+            Address::Named("/p".into())
+        );
+        assert_eq!(address(b" --jobserver-fds=3,4").unwrap(), Address::Descriptor(3));
         assert_eq!(address(b"kn --jobserver-auth=3,4"), None);
         assert_eq!(address(b" --jobserver-auth=-2,-2"), None);
     }

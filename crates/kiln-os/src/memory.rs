@@ -28,7 +28,7 @@ fn available_under(root: &Path) -> Option<u64> {
     let room = cgroups.flat_map(|(mount, group, [limit, usage, inactive, active])| {
         Path::new(group).ancestors().filter_map(move |group| {
             let file = |name| root.join("sys/fs/cgroup").join(mount).join(group).join(name);
-            let limit = field(&file(limit), "")?;
+            let limit = field(&file(limit), "").filter(|&limit| limit < 1 << 60)?;
             let page_cache: u64 = [inactive, active].iter().filter_map(|name| field(&file("memory.stat"), name)).sum();
             Some(limit.saturating_sub(field(&file(usage), "")?.saturating_sub(page_cache)))
         })

@@ -29,8 +29,10 @@ impl Capacity {
     pub(crate) fn shared(settings: &Settings) -> io::Result<Capacity> {
         let warn =
             |error: &io::Error| crate::report("warning", format!("not using the jobserver in MAKEFLAGS: {error}"));
-        let joined = settings.jobs.is_none().then(Jobserver::join).flatten().and_then(|it| it.inspect_err(warn).ok());
-        let jobs = if joined.is_some() { usize::MAX } else { settings.jobs.unwrap_or_else(default_jobs) };
+        // A -j that the pool could satisfy is often the same one handed down. Only a larger one means to leave the pool.
+        let may_join = settings.jobs.is_none_or(|jobs| Jobserver::size().is_some_and(|size| jobs > 1 && jobs <= size));
+        let joined = may_join.then(Jobserver::join).flatten().and_then(|it| it.inspect_err(warn).ok());
+        let jobs = settings.jobs.unwrap_or_else(|| if joined.is_some() { usize::MAX } else { default_jobs() });
         // Serving needs /proc. Without it nested builds fend for themselves, as they do under Ninja.
         let serve = || (settings.serves_jobs && jobs < usize::MAX).then(|| Jobserver::serve(jobs).ok())?;
         let account = match settings.memory_limit {

@@ -155,7 +155,8 @@ impl<'a, 'g> Build<'a, 'g> {
             }
         }
         let cause = match self.failures {
-            0 => return Ok(()),
+            0 if self.plan.is_complete(self.scan) => return Ok(()),
+            0 => return Err(anyhow!("the remaining steps wait for each other").into()),
             failures if failures < self.settings.failures_allowed => "cannot make progress due to previous errors",
             _ if self.settings.failures_allowed > 1 => "subcommands failed",
             _ => "subcommand failed",

@@ -146,6 +146,10 @@ impl<'g> Plan<'g> {
         Ok(self.total == 0)
     }
 
+    pub(crate) fn is_complete(&self, scan: &Scan) -> bool {
+        self.order.iter().all(|&id| scan.steps[id].is_ready)
+    }
+
     /// The most urgent step that may start, given a place in its pool.
     pub(crate) fn next(&mut self, scan: &mut Scan<'g>) -> Result<Option<Step<'g>>> {
         self.is_idle(scan)?;

@@ -7,11 +7,11 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use kiln_base::Str;
 use kiln_graph::{Key, PoolId, Step, StepId};
 use kiln_os::interrupt::Interrupts;
 use kiln_os::process::{self, Group, Signal};
@@ -27,6 +27,8 @@ type Report = (usize, StepId, io::Result<Finished>);
 
 #[derive(Default)]
 struct Current {
+    /// Made for the first command that is not on the console.
+    group: Option<Group>,
     child: Option<u32>,
     is_stopped: bool,
 }
@@ -34,35 +36,34 @@ struct Current {
 struct Worker {
     tasks: Sender<(StepId, Vec<u8>, bool)>,
     current: Arc<Mutex<Current>>,
-    group: Group,
     /// Whether its task has the console, while it has a task.
     task: Option<bool>,
 }
 
-pub(crate) struct Workers<'a> {
+pub(crate) struct Workers {
     workers: Vec<Worker>,
     idle: Vec<usize>,
     reports: (Sender<Report>, Receiver<Report>),
     bell: Arc<Bell>,
     interrupts: Interrupts,
-    lock: &'a File,
+    lock: Arc<File>,
 }
 
-impl<'a> Workers<'a> {
+impl Workers {
     /// If kiln is killed, `lock` stays held until its commands are dead too.
-    pub(crate) fn new(lock: &'a File) -> io::Result<Workers<'a>> {
-        let (bell, interrupts) = (Arc::new(Bell::new()?), Interrupts::catch()?);
+    pub(crate) fn new(lock: &File) -> io::Result<Workers> {
+        let (bell, interrupts, lock) = (Arc::new(Bell::new()?), Interrupts::catch()?, Arc::new(lock.try_clone()?));
         Ok(Workers { workers: Vec::new(), idle: Vec::new(), reports: channel(), bell, interrupts, lock })
     }
 
     fn hire(&mut self) -> io::Result<usize> {
-        let (number, group, (tasks, inbox)) = (self.workers.len(), Group::new(Some(self.lock))?, channel());
-        let (leader, reports, bell) = (group.id(), self.reports.0.clone(), self.bell.clone());
+        let (number, (tasks, inbox)) = (self.workers.len(), channel());
+        let (held, reports, bell) = (self.lock.clone(), self.reports.0.clone(), self.bell.clone());
         let current = Arc::<Mutex<Current>>::default();
-        self.workers.push(Worker { tasks, current: current.clone(), group, task: None });
+        self.workers.push(Worker { tasks, current: current.clone(), task: None });
         std::thread::Builder::new().stack_size(1 << 18).spawn(move || {
             for (step, command, is_console) in inbox {
-                let result = run(&Job { command: &command, directory: Path::new("") }, is_console, leader, &current);
+                let result = run(&Job { command: &command, directory: Path::new("") }, is_console, &held, &current);
                 _ = reports.send((number, step, result));
                 bell.ring();
             }
@@ -87,7 +88,7 @@ impl<'a> Workers<'a> {
                     process::signal(child, signal)
                 }
                 (Some(false), child) => {
-                    process::signal_group(worker.group.id(), signal);
+                    current.group.iter().for_each(|group| process::signal_group(group.id(), signal));
                     // Programs such as `timeout` move to a group of their own.
                     child.into_iter().for_each(|child| process::signal_group(child, signal));
                 }
@@ -107,7 +108,7 @@ impl<'a> Workers<'a> {
     }
 }
 
-impl Runner for Workers<'_> {
+impl Runner for Workers {
     fn start(&mut self, step: Step) -> io::Result<()> {
         let number = self.idle.pop().map_or_else(|| self.hire(), Ok)?;
         let (worker, is_console) = (&mut self.workers[number], step.pool() == PoolId::CONSOLE);
@@ -138,16 +139,29 @@ impl Runner for Workers<'_> {
     }
 }
 
-fn run(job: &Job, is_console: bool, leader: u32, current: &Mutex<Current>) -> io::Result<Finished> {
+impl Drop for Workers {
+    fn drop(&mut self) {
+        // The threads may not get to it before the process ends, and then what commands left running would be killed.
+        self.workers.iter().for_each(|worker| lock(&worker.current).group = None);
+    }
+}
+
+fn run(job: &Job, is_console: bool, held: &File, current: &Mutex<Current>) -> io::Result<Finished> {
     // Holding the lock while starting means that a signal either finds the child or prevents it.
-    let start = |command: &mut Command| {
-        let mut current = lock(current);
-        let child = if current.is_stopped { Err(io::ErrorKind::Interrupted.into()) } else { command.spawn() };
-        child.map(|child| *current.child.insert(child.id()))
+    let start = |words: &[Str], output: Option<BorrowedFd>| {
+        let (mut command, mut current) = (program(words, output)?, lock(current));
+        if current.is_stopped {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        if !is_console {
+            let group = current.group.take().map_or_else(|| Group::new(Some(held)), Ok)?;
+            command.process_group(current.group.insert(group).id() as i32);
+        }
+        Ok(*current.child.insert(command.spawn()?.id()))
     };
     let result = match is_console {
-        true => job.run_on_console(|words| start(&mut program(words, None)?)),
-        false => job.run_with(|words, output| start(program(words, Some(output))?.process_group(leader as i32))),
+        true => job.run_on_console(|words| start(words, None)),
+        false => job.run_with(|words, output| start(words, Some(output))),
     };
     lock(current).child = None;
     result

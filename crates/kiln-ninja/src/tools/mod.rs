@@ -76,9 +76,9 @@ const TOOLS: &[Tool] = &[
         flags: &[PRINT0, ('d', "delimiter=", "put this between them (a tab)")] },
     Tool { name: "query", words: "targets", about: "show what makes a file and what uses it", access: Access::Graph, run: query::query, flags: &[] },
     Tool { name: "recompact", words: "", about: "drop what is out of date from the logs", access: Access::Writes, flags: &[],
-        run: |call| call.scan.logs.compact(&call.scan.tree, true) },
+        run: |call| if call.options.is_dry { Ok(()) } else { call.scan.logs.compact(&call.scan.tree, true) } },
     Tool { name: "restat", words: "[outputs]", about: "log the present times of outputs", access: Access::Writes, flags: &[],
-        run: |call| restat(&call.scan.tree, &mut call.scan.logs, &call.words) },
+        run: |call| if call.options.is_dry { Ok(()) } else { restat(&call.scan.tree, &mut call.scan.logs, &call.words) } },
     Tool { name: "rules", words: "", about: "list the rules", access: Access::Graph, run: listings::rules, flags: &[('d', "descriptions", "with their descriptions")] },
     Tool { name: "targets", words: "[depth N | rule [NAME] | all]", about: "list targets", access: Access::Graph, run: listings::targets, flags: &[] },
 ];

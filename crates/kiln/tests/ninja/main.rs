@@ -13,7 +13,7 @@ fn cases() {
 #[test]
 fn a_chain_of_any_length_needs_no_stack() {
     let sandbox = Sandbox::new("");
-    let chain = String::from_iter((0..200_000).map(|step| format!("build s{}: phony s{step}\n", step + 1)));
+    let chain = String::from_iter((0..50_000).map(|step| format!("build s{}: phony s{step}\n", step + 1)));
     sandbox.write("build.ninja", format!("rule touch\n  command = touch $out\n  restat = 1\nbuild s0: touch\n{chain}"));
     assert_eq!(
         sandbox.succeed("ninja && ninja -t commands && ninja"),

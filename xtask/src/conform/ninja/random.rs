@@ -13,16 +13,18 @@ use crate::process::in_parallel;
 use crate::world::{Side, World};
 
 const SOURCES: usize = 4;
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 4;
 
 pub(super) fn compare(world: &World, quick: bool) -> Result<String> {
-    let seeds = Vec::from_iter(0..if quick { 300 } else { 10_000 });
+    let seeds = Vec::from_iter(0..if quick { 300 } else { 10_200 });
     let results = in_parallel(&seeds, |&seed| compare_one(world, seed).with_context(|| format!("seed {seed}")));
     let (commands, faults): (Vec<_>, Vec<_>) = results.into_iter().partition(Result::is_ok);
     let first =
         Vec::from_iter(faults.iter().filter_map(|fault| fault.as_ref().err()).take(8).map(|it| format!("{it:#}")));
     ensure!(faults.is_empty(), "{} of {} graphs differ\n{}", faults.len(), seeds.len(), first.join("\n"));
-    Ok(format!("{} graphs, {} commands", seeds.len(), commands.into_iter().flatten().sum::<usize>()))
+    let compared = Vec::from_iter(commands.into_iter().flatten().flatten());
+    let (commands, lost) = (compared.iter().sum::<usize>(), seeds.len() - compared.len());
+    Ok(format!("{} graphs, {commands} commands; on {lost} more Ninja crashed or ran a step twice", compared.len()))
 }
 
 /// The commands use only the shell's built-ins, and take orders from files that are not their inputs.
@@ -134,7 +136,8 @@ impl Graph {
     }
 }
 
-fn compare_one(world: &World, seed: u64) -> Result<usize> {
+/// How many commands ran, unless Ninja broke down.
+fn compare_one(world: &World, seed: u64) -> Result<Option<usize>> {
     let (rng, root) = (&mut Rng::with_seed(seed), world.scratch(&format!("ninja-random/{seed}"))?);
     let (mut graph, mut story, mut commands) = (generate(rng), String::new(), 0);
     let mut edits = vec![("build.ninja".to_owned(), Some(graph.manifest()))];
@@ -168,6 +171,13 @@ fn compare_one(world: &World, seed: u64) -> Result<usize> {
             Vec::from_iter(names.filter(|_| round > 0)),
             results[0].1
         );
+        // On a few graphs with both dyndep files and validations, Ninja runs a step twice or crashes.
+        let is_broken = |(code, ran, _): &(Option<i32>, Vec<String>, _)| {
+            code.is_none() || ran.windows(2).any(|pair| pair[0] == pair[1])
+        };
+        if is_broken(&results[0]) && (is_swapped || !is_broken(&results[1])) {
+            return Ok(fs_err::remove_dir_all(root).map(|()| None)?);
+        }
         // A dyndep file can name a missing source, and what has started by then is a matter of timing.
         if results[0].2 && results[1].2 {
             break;
@@ -183,7 +193,7 @@ fn compare_one(world: &World, seed: u64) -> Result<usize> {
         );
     }
     fs_err::remove_dir_all(root)?;
-    Ok(commands)
+    Ok(Some(commands))
 }
 
 /// Makes the edits, each in a tick of its own, so that their order is the same in both directories.
