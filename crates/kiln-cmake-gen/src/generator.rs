@@ -36,11 +36,14 @@ pub struct Generator<'m> {
 pub struct Generated {
     pub graph: Manifest,
     pub files: Vec<SideFile>,
+    /// Those that compilers write into but do not create.
+    pub(crate) directories: Vec<Str>,
 }
 
 impl Generated {
     /// Writes the side files, leaving those that have not changed untouched.
     pub fn write_files(&self) -> io::Result<()> {
+        self.directories.iter().try_for_each(|directory| fs_err::create_dir_all(directory.as_path()))?;
         map(&self.files, self.files.len() >= FEWEST_PARALLEL, SideFile::write).into_iter().collect()
     }
 }

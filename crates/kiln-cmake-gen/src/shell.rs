@@ -71,7 +71,12 @@ pub(crate) fn quote(word: &[u8]) -> Str {
     Line::of([word]).into()
 }
 
-pub(crate) fn is_operator(word: &[u8]) -> bool {
+/// Shell text as it must stand in a template, where `$` is special.
+pub(crate) fn for_manifest(text: impl AsRef<[u8]>) -> Str {
+    text.as_ref().replace("$", "$$").into()
+}
+
+fn is_operator(word: &[u8]) -> bool {
     word.len() <= 4 && OPERATORS.iter().any(|operator| operator.as_bytes() == word)
 }
 

@@ -176,6 +176,10 @@ fn describe_compiler(interp: &mut Interpreter, language: &Str, is_optional: bool
         run_module(interp, cat!("CMakeTest", language, "Compiler"))?;
         record(interp, language);
     }
+    if interp.is_on(variable(language, "USE_LINKER_INFORMATION")) {
+        let module = cat!("Internal/CMake", language, "LinkerInformation");
+        run_module_once(interp, module, variable(language, "LINKER_INFORMATION_LOADED"))?;
+    }
     Ok(())
 }
 

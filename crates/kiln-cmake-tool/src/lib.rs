@@ -57,6 +57,8 @@ fn run(name: &[u8], arguments: &[Str]) -> Result<u8> {
         (b"cmake_transform_depfile", [_, _, _, _, top, current, input, output]) => {
             depfile::transform(top, current, input, output)?
         }
+        (b"cmake_ninja_depends", _) => kiln_cmake_collate::scan_fortran(arguments)?,
+        (b"cmake_ninja_dyndep", _) => kiln_cmake_collate::collate(arguments)?,
         (b"true", _) => {}
         (b"false", _) => return Ok(1),
         (b"echo", _) => print::words(arguments, "\n")?,

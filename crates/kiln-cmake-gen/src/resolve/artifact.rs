@@ -86,7 +86,7 @@ impl<'g> View<'g> {
         let versioned = |version: Option<&Str>| version.map_or_else(|| name.clone(), |it| cat!(name, ".", it));
         let (version, soversion) = (self.property("VERSION"), self.property("SOVERSION"));
         let (real_name, soname) = match self.kind {
-            TargetKind::Executable => (versioned(version), None),
+            TargetKind::Executable => (version.map_or_else(|| name.clone(), |it| cat!(name, "-", it)), None),
             TargetKind::SharedLibrary if self.has_soname() => {
                 match self.variable_is_on("CMAKE_PLATFORM_NO_VERSIONED_SONAME") {
                     true => (name.clone(), Some(name.clone())),

@@ -57,6 +57,10 @@ impl Dependencies {
         &self.direct[target]
     }
 
+    pub(crate) fn waits_for(&self, target: TargetId, other: TargetId) -> bool {
+        self.closures[target].get(other.index() / 64).is_some_and(|word| word >> (other.index() % 64) & 1 == 1)
+    }
+
     /// The targets that every one of `users` waits for.
     pub(crate) fn common_closure<'a>(&'a self, users: &'a [TargetId]) -> impl Iterator<Item = TargetId> + 'a {
         let length = users.iter().map(|&user| self.closures[user].len()).min().unwrap_or(0);

@@ -25,6 +25,7 @@ pub use self::imported::imported_location;
 pub(crate) use self::libraries::{Item, Pass, Usage};
 pub use self::objects::ObjectFile;
 pub(crate) use self::objects::Unit;
+pub(crate) use self::precompiled::Precompiled;
 pub(crate) use self::requirements::Requirement;
 pub(crate) use self::sources::Source;
 use crate::link::LinkLine;

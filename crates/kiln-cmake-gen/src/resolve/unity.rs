@@ -43,7 +43,7 @@ impl View<'_> {
         let own_flags = ["COMPILE_OPTIONS", "COMPILE_DEFINITIONS", "COMPILE_FLAGS", "INCLUDE_DIRECTORIES"];
         !source.is_on(self, "SKIP_UNITY_BUILD_INCLUSION")
             && own_flags.iter().all(|name| source.property(self, name).is_none())
-            && !self.is_scanned(source)
+            && self.scan_of(source).is_none()
     }
 
     fn unity_group(self, source: &Source, position: usize) -> Option<Str> {

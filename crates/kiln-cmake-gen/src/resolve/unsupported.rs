@@ -2,7 +2,6 @@
 
 use kiln_cmake_base::truth;
 
-use super::Source;
 use crate::Generator;
 use crate::view::View;
 
@@ -46,13 +45,12 @@ impl View<'_> {
         let properties = PROPERTIES.into_iter().filter(|name| self.is_on(name));
         let languages =
             LANGUAGES.into_iter().filter(|name| self.units().units.iter().any(|unit| unit.language == *name));
-        for name in properties.chain(languages) {
+        let libraries = self.closure(super::Usage::Compile, super::Pass::Final).iter().map(|&id| self.other(id));
+        let imports_modules =
+            libraries.filter(|it| it.is_imported).any(|it| it.file_sets.values().any(|set| set.kind == "CXX_MODULES"));
+        for name in properties.chain(languages).chain(imports_modules.then_some("the C++ modules of imported targets"))
+        {
             self.error(format!("kiln does not support {name}, which \"{}\" uses.", self.name));
         }
-    }
-
-    pub(crate) fn is_scanned(self, source: &Source) -> bool {
-        let _ = (source, self.asks_for_standard(&"CXX".into(), "20"));
-        false
     }
 }

@@ -71,6 +71,9 @@ impl<'g> Plan<'g> {
                 .inputs(codegen)
                 .inputs(below("codegen"));
         }
+        if self.has_install_rules() {
+            part.fragment.step("phony").output(self.in_directory(id, "list_install_components"));
+        }
         self.chores().into_iter().for_each(|chore| self.write_chore(id, chore, &mut part));
         part.files.extend(self.generator.test_file(id));
         part

@@ -53,6 +53,9 @@ impl<'g> View<'g> {
     /// What `<FLAGS>` stands for, before a source adds its own.
     pub(super) fn compile_flags(self, language: &'g Str) -> Line {
         let mut line = self.language_flags(language, true);
+        if *language == "Fortran" {
+            line.text(self.fortran_module_flags(language));
+        }
         let options = |name: &str| self.tool_list(language, cat!("COMPILE_OPTIONS_", name));
         if self.is_position_independent() == Some(true) {
             let is_pie = self.kind == TargetKind::Executable && options("PIE").next().is_some();

@@ -160,15 +160,15 @@ impl<'g> Plan<'g> {
             TargetKind::Executable => target.template(variable("LINK_EXECUTABLE")),
             _ => target.template(variable(&format!("CREATE_{}", target.platform_kind()))),
         };
-        let as_template = |line: Line| Str::from(line.as_ref().replace("$", "$$"));
+
         let launcher = if target.is_linked() { target.launcher("LINK", language) } else { Vec::new() };
         if let Some(first) = commands.first_mut().filter(|_| !launcher.is_empty()) {
-            *first = cat!(as_template(Line::of(launcher)), " ", first);
+            *first = cat!(shell::for_manifest(Line::of(launcher)), " ", first);
         }
         if target.checks_what_it_uses() {
             let mut check = Line::default();
             check.prefixed("--lwyu=", target.variable("CMAKE_LINK_WHAT_YOU_USE_CHECK")).text(cat!("--source=", file));
-            commands.push(cat!("<CMAKE_COMMAND> -E __run_co_compile ", as_template(check)));
+            commands.push(cat!("<CMAKE_COMMAND> -E __run_co_compile ", shell::for_manifest(check)));
         }
         let launcher = self.generator.rule_launcher("LINK", target.directory, Some(target));
         commands.iter().filter(|command| !command.starts_with(b":")).map(|command| cat!(launcher, command)).collect()

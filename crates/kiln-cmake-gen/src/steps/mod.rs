@@ -7,8 +7,10 @@ mod custom;
 mod directory;
 mod flags;
 mod link;
+mod modules;
 mod preparation;
 mod project;
+mod source_flags;
 mod target;
 mod template;
 
@@ -83,7 +85,8 @@ impl Generator<'_> {
             commands.extend(part.compile_commands);
         }
         files.extend(files::compile_commands(self, commands));
-        Generated { graph, files }
+        let directories = targets.iter().filter_map(|it| it.fortran_module_directory()).collect();
+        Generated { graph, files, directories }
     }
 }
 

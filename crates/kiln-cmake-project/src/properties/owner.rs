@@ -142,9 +142,7 @@ impl Owner {
                 _ => {
                     let target = &mut model.targets[*id];
                     check_writable(target, name, is_strict)?;
-                    if let Some(other) = value.filter(|_| *name == "PRECOMPILE_HEADERS_REUSE_FROM") {
-                        target.dependencies.push((other.clone(), origin.clone()));
-                    }
+
                     &mut target.properties
                 }
             },
