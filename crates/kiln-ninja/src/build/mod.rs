@@ -3,6 +3,7 @@
 mod capacity;
 mod content;
 mod outcome;
+mod pace;
 mod plan;
 mod status;
 mod status_format;
@@ -140,8 +141,7 @@ impl<'a, 'g> Build<'a, 'g> {
             if self.running.is_empty() {
                 break;
             }
-            self.status
-                .refresh(&self.plan, self.running.iter().map(|(&id, it)| (self.scan.tree.graph.step(id), it.since)));
+            self.status.refresh(&self.plan, self.scan.tree.graph);
             // Load and memory change without notice, so look again from time to time.
             match runner.wait(capacity.settle(self.running.len()), Some(kiln_os::progress::REFRESH)) {
                 Event::Woken => {}

@@ -128,6 +128,11 @@ impl<'g> Plan<'g> {
         self.steps[id].expected.unwrap_or(0)
     }
 
+    /// The expected milliseconds of the longest chain that starts with this step.
+    pub(crate) fn chain_time(&self, id: StepId) -> u64 {
+        self.steps[id].priority
+    }
+
     fn release_if_free(&mut self, id: StepId) {
         let planned = &mut self.steps[id];
         if planned.awaited == 0 && !std::mem::replace(&mut planned.is_released, true) {

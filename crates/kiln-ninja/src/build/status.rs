@@ -1,16 +1,16 @@
 //! What a build says as it goes.
 
-use std::collections::VecDeque;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
 use kiln_base::{HashMap, Str, join};
-use kiln_graph::{Key, Step, StepId};
+use kiln_graph::{Graph, Key, Step, StepId};
 use kiln_os::progress::Progress;
 use kiln_os::terminal;
 
 use super::Plan;
-use super::status_format::{Figures, format};
+use super::pace::Pace;
+use super::status_format::format;
 use crate::run::Finished;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -37,16 +37,7 @@ pub(crate) struct Status {
     verbosity: Verbosity,
     format: Str,
     shows_colour: bool,
-    began: Instant,
-    jobs: usize,
-    started: usize,
-    /// Includes a step whose end is being announced.
-    running: usize,
-    finished: usize,
-    /// The milliseconds that the finished steps were expected to take.
-    finished_time: u64,
-    /// When the last few steps finished.
-    recent: VecDeque<Instant>,
+    pace: Pace,
     explanations: HashMap<StepId, String>,
     /// The step that has the console, and what must wait until it is done.
     console: Option<(StepId, Vec<Message>)>,
@@ -71,13 +62,7 @@ impl Status {
             verbosity,
             format: "[%f/%t] ".into(),
             shows_colour: false,
-            began: Instant::now(),
-            jobs: 1,
-            started: 0,
-            running: 0,
-            finished: 0,
-            finished_time: 0,
-            recent: VecDeque::new(),
+            pace: Pace::new(1),
             explanations: HashMap::default(),
             console: None,
             shown: None,
@@ -89,17 +74,15 @@ impl Status {
     }
 
     pub(super) fn begin(&mut self, jobs: usize) {
-        self.jobs = if jobs == usize::MAX { super::default_jobs() } else { jobs };
-        (self.began, self.started, self.finished, self.finished_time) = (Instant::now(), 0, 0, 0);
+        self.pace = Pace::new(if jobs == usize::MAX { super::default_jobs() } else { jobs });
     }
 
     pub(super) fn since_start(&self, instant: Instant) -> Duration {
-        instant - self.began
+        instant - self.pace.began
     }
 
     pub(super) fn started(&mut self, plan: &Plan, step: Step, explanation: Option<String>, takes_console: bool) {
-        self.started += 1;
-        self.running += 1;
+        self.pace.start(step.id);
         self.explanations.extend(explanation.map(|explanation| (step.id, explanation)));
         if takes_console || self.redraws() {
             self.announce(plan, step);
@@ -117,16 +100,13 @@ impl Status {
         outputs: impl Iterator<Item = &'a [u8]>,
         finished: &Finished,
     ) {
-        self.finished += 1;
-        self.finished_time += u64::from(plan.expected(step.id));
-        self.recent.truncate(self.jobs);
-        self.recent.push_front(Instant::now());
+        self.pace.finish(plan, step.id);
         if self.console.as_ref().is_some_and(|(owner, _)| *owner == step.id) {
             self.free_console();
         } else {
             self.announce(plan, step);
         }
-        self.running -= 1;
+        self.pace.running.remove(&step.id);
         let mut text = Vec::new();
         if finished.code != 0 {
             let [red, plain] = if self.shows_colour { ["\x1b[31m", "\x1b[0m"] } else { ["", ""] };
@@ -144,10 +124,12 @@ impl Status {
     }
 
     /// Redraws the list of running steps, if that is due.
-    pub(super) fn refresh<'g>(&mut self, plan: &Plan, running: impl Iterator<Item = (Step<'g>, Instant)>) {
+    pub(super) fn refresh(&mut self, plan: &Plan, graph: &Graph) {
         if self.console.is_none() && matches!(&self.sink, Sink::Terminal(progress) if progress.is_due()) {
-            let running = Vec::from_iter(running.map(|(step, since)| (since.elapsed(), self.describe(step))));
-            if let (left, Sink::Terminal(progress)) = (self.time_left(plan), &mut self.sink) {
+            let running = Vec::from_iter(
+                self.pace.running.iter().map(|(&step, since)| (since.elapsed(), self.describe(graph.step(step)))),
+            );
+            if let (left, Sink::Terminal(progress)) = (self.pace.time_left(plan), &mut self.sink) {
                 progress.show_running(running, left);
             }
         }
@@ -199,31 +181,7 @@ impl Status {
     }
 
     fn prefix(&self, plan: &Plan) -> Vec<u8> {
-        let recent = self.recent.back().zip(self.recent.front()).map(|(first, last)| (*last - *first).as_secs_f64());
-        let figures = Figures {
-            started: self.started,
-            finished: self.finished,
-            running: self.running,
-            total: plan.total,
-            elapsed: self.began.elapsed(),
-            left: self.time_left(plan),
-            recent_rate: recent.map(|seconds| (self.recent.len() - 1) as f64 / seconds),
-        };
-        format(&self.format, &figures).unwrap_or_default()
-    }
-
-    /// Recorded times say how much is left; how the finished steps compared with theirs says how fast it will go.
-    fn time_left(&self, plan: &Plan) -> Option<Duration> {
-        let (left, elapsed) =
-            (plan.total_time.saturating_sub(self.finished_time) as f64, self.began.elapsed().as_secs_f64());
-        let is_under_way = self.finished_time * 10 >= plan.total_time || self.finished > 10 * self.jobs;
-        let seconds = if plan.is_timed && !is_under_way {
-            let width = self.jobs.min(plan.total).max(1) as f64;
-            (plan.total_time as f64 / 1000.0 / width - elapsed).max(left / 2000.0 / width)
-        } else {
-            elapsed * left / self.finished_time as f64
-        };
-        Duration::try_from_secs_f64(seconds).ok()
+        format(&self.format, plan, &self.pace)
     }
 
     fn free_console(&mut self) {
