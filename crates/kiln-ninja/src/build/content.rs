@@ -4,17 +4,19 @@
 //! may stand for work done elsewhere, as a stamp does, so it counts by when it was last really written.
 
 use std::fs::File;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 
 use anyhow::{Context, Result};
 use kiln_base::{ByteSlice, HashMap, HashSet, Str, path};
 use kiln_graph::{FileId, Key, Step, StepId};
-use kiln_os::mapped::Content;
 use kiln_os::stamp::{self, Identity};
 use rapidhash::v3::rapidhash_v3;
 
 use crate::logs::{Entry, Logs, Table};
 use crate::scan::Scan;
+
+const PIECE: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -32,7 +34,8 @@ pub(super) struct ContentCheck {
     runs: Table,
     /// By file: a time that it had, and what stands in for that time.
     versions: Table,
-    hashed: HashMap<Str, (Identity, Kind, u64)>,
+    kinds: HashMap<Str, (Identity, Kind)>,
+    hashed: HashMap<Str, (Identity, u64)>,
     /// The steps that have to run.
     refused: HashSet<StepId>,
     pub skipped: usize,
@@ -43,6 +46,7 @@ impl ContentCheck {
         ContentCheck {
             runs: logs.table("runs"),
             versions: logs.table("versions"),
+            kinds: HashMap::default(),
             hashed: HashMap::default(),
             refused: HashSet::default(),
             skipped: 0,
@@ -89,7 +93,7 @@ impl ContentCheck {
         for &output in &*scan.tree.outputs(step) {
             let path = scan.tree.path(output);
             // Made again from the same text, it differs only in the times within it, so its users can still be skipped.
-            if let (Some(digest), Some((identity, Kind::Precompiled, _))) = (digest, self.hash(scan, path)) {
+            if let (Some(digest), Some((identity, Kind::Precompiled))) = (digest, self.classify(scan, path)) {
                 self.versions.set(path, Some([identity.modified as u64, digest]))?;
             }
         }
@@ -136,14 +140,18 @@ impl ContentCheck {
                 return None;
             }
             let is_generated = producer.is_some_and(|producer| !scan.tree.graph.step(producer).is_phony());
-            let (identity, kind, hash) = this.hash(scan, path).filter(|(identity, ..)| identity.changed <= until)?;
+            let (identity, kind) = this.classify(scan, path).filter(|(identity, ..)| identity.changed <= until)?;
             let counts_by_content = match kind {
                 Kind::Data => is_read || !is_generated,
                 Kind::Linked => !is_generated,
                 Kind::Marker | Kind::Precompiled => false,
             };
             digest.push(rapidhash_v3(path));
-            digest.push(if counts_by_content { hash } else { this.version(path, identity.modified) });
+            digest.push(if counts_by_content {
+                this.hash(scan, path, identity)?
+            } else {
+                this.version(path, identity.modified)
+            });
             Some(())
         };
         let is_alias =
@@ -171,32 +179,48 @@ impl ContentCheck {
         let mut words = vec![inputs];
         for &output in &*scan.tree.outputs(step) {
             let path = scan.tree.path(output);
-            let (identity, ..) = self.hash(scan, path).filter(|(_, kind, _)| *kind != Kind::Precompiled)?;
+            let (identity, ..) = self.classify(scan, path).filter(|(_, kind)| *kind != Kind::Precompiled)?;
             words.push(self.version(path, identity.modified));
         }
         Some(rapidhash_v3(bytemuck::cast_slice(&words)))
     }
 
-    fn hash(&mut self, scan: &Scan, path: &[u8]) -> Option<(Identity, Kind, u64)> {
+    /// Reads in pieces rather than mapping the file, which would raise this process's peak above those of its steps.
+    fn hash(&mut self, scan: &Scan, path: &[u8], identity: Identity) -> Option<u64> {
+        if let Some(&(_, hash)) = self.hashed.get(path).filter(|(known, _)| *known == identity) {
+            return Some(hash);
+        }
+        let (file, mut piece) = (File::open(scan.tree.locate(path)).ok()?, Vec::with_capacity(PIECE));
+        let mut hashes = vec![u64::from(file.metadata().ok()?.mode())];
+        while (&file).take(PIECE as u64).read_to_end(&mut piece).ok()? > 0 {
+            hashes.push(rapidhash_v3(&piece));
+            piece.clear();
+        }
+        let hash = rapidhash_v3(bytemuck::cast_slice(&hashes));
+        self.hashed.insert(path.into(), (identity, hash));
+        Some(hash)
+    }
+
+    fn classify(&mut self, scan: &Scan, path: &[u8]) -> Option<(Identity, Kind)> {
         let metadata = scan.tree.locate(path).metadata().ok()?;
         let identity = Identity::from(&metadata);
-        if let Some(&known) = self.hashed.get(path).filter(|(known, ..)| *known == identity) {
+        if let Some(&known) = self.kinds.get(path).filter(|(known, _)| *known == identity) {
             return Some(known);
         }
-        let content = if metadata.is_file() {
-            Content::of(&File::open(scan.tree.locate(path)).ok()?).ok()?
+        let (extension, mut start) = (path::split_extension(path).1, Vec::new());
+        if metadata.is_file() {
+            File::open(scan.tree.locate(path)).ok()?.take(8).read_to_end(&mut start).ok()?;
+        }
+        let kind = if matches!(extension, b".pch" | b".gch" | b".pcm") || start.starts_with(b"CPCH") {
+            Kind::Precompiled
+        } else if start.is_empty() || extension.ends_with_str("stamp") {
+            Kind::Marker
+        } else if metadata.mode() & 0o111 != 0 || start.starts_with(b"!<thin>") {
+            Kind::Linked
         } else {
-            Content::default()
+            Kind::Data
         };
-        let extension = path::split_extension(path).1;
-        let kind = match &*content {
-            _ if matches!(extension, b".pch" | b".gch" | b".pcm") || content.starts_with(b"CPCH") => Kind::Precompiled,
-            bytes if bytes.is_empty() || extension.ends_with_str("stamp") => Kind::Marker,
-            bytes if metadata.mode() & 0o111 != 0 || bytes.starts_with(b"!<thin>") => Kind::Linked,
-            _ => Kind::Data,
-        };
-        let hash = rapidhash_v3(&content) ^ u64::from(metadata.mode());
-        self.hashed.insert(path.into(), (identity, kind, hash));
-        Some((identity, kind, hash))
+        self.kinds.insert(path.into(), (identity, kind));
+        Some((identity, kind))
     }
 }

@@ -235,11 +235,7 @@ impl<'g> Plan<'g> {
     /// Judges and plans again the steps that a dyndep file extended, and all that wait for them.
     fn revise(&mut self, scan: &mut Scan<'g>, mut affected: Vec<StepId>) -> Result<()> {
         let graph = self.graph;
-        // A new output may be a file that waiting steps took for a source.
-        let new_outputs = affected
-            .iter()
-            .flat_map(|&id| scan.tree.outputs(graph.step(id))[graph.step(id).all_outputs().len()..].to_vec());
-        let taken = HashSet::from_iter(new_outputs.filter(|&file| scan.files[file].is_known));
+        let taken = scan.mistaken_sources(&affected);
         if !taken.is_empty() {
             affected.extend(self.order.iter().filter(|&&id| {
                 let step = graph.step(id);

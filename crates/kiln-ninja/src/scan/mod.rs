@@ -7,7 +7,7 @@ mod prefetch;
 use std::ops::Range;
 
 use anyhow::{Result, anyhow};
-use kiln_base::{Id, IdVec, Str};
+use kiln_base::{HashSet, Id, IdVec, Str};
 use kiln_graph::{FileId, Step, StepId};
 
 pub(crate) use judge::Reason;
@@ -22,6 +22,8 @@ pub(crate) struct FileState {
     pub is_known: bool,
     pub exists: bool,
     pub is_dirty: bool,
+    /// It was visited when no step was known to make it. A dyndep file may yet name one.
+    pub is_taken_for_source: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -56,6 +58,9 @@ pub(crate) struct Scan<'g> {
     log_numbers: IdVec<FileId, u32>,
     /// The steps that were found not ready, each after those that it needs.
     pub unready: Vec<StepId>,
+    has_missing_source: bool,
+    /// A dyndep file has shown that a file taken for a source is an output.
+    has_mistaken_source: bool,
     /// Whether steps only pretend to run.
     pub is_dry: bool,
     buffer: Vec<u8>,
@@ -79,6 +84,8 @@ impl<'g> Scan<'g> {
             steps: vec![StepState::default(); tree.graph.steps().len()].into(),
             discovered: Vec::new(),
             unready: Vec::new(),
+            has_missing_source: false,
+            has_mistaken_source: false,
             is_dry: false,
             buffer: Vec::new(),
             tree,
@@ -106,19 +113,47 @@ impl<'g> Scan<'g> {
     /// Judges the targets, all that they need, and their validations.
     pub(crate) fn visit(&mut self, targets: &[FileId]) -> Result<()> {
         self.prefetch(targets);
-        let (mut roots, mut stack) = (Vec::from_iter(targets.iter().rev().copied()), Vec::new());
+        let already_unready = self.unready.len();
+        loop {
+            self.has_mistaken_source = false;
+            let judged = self.traverse(targets)?;
+            if !self.has_mistaken_source {
+                break;
+            }
+            // Each dyndep file is read only once, so this ends.
+            self.unready.truncate(already_unready);
+            for (step, reason) in judged {
+                (self.steps[step].mark, self.steps[step].reason) = (Mark::Unvisited, reason);
+            }
+        }
+        if self.has_missing_source {
+            for step in self.unready[already_unready..].iter().map(|&step| self.tree.graph.step(step)) {
+                let inputs = [&self.tree.triggers(step), self.discovered(step.id), step.order_only()];
+                inputs.into_iter().flatten().try_for_each(|&input| self.ensure_obtainable(input, Some(step)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the steps that it judged, each with the reason that it had before.
+    fn traverse(&mut self, targets: &[FileId]) -> Result<Vec<(StepId, Option<Reason>)>> {
+        let (mut roots, mut stack, mut judged) =
+            (Vec::from_iter(targets.iter().rev().copied()), Vec::new(), Vec::new());
         while let Some(root) = roots.pop() {
             stack.push(Visit::Enter(root));
             while let Some(visit) = stack.pop() {
                 match visit {
                     Visit::Enter(file) => self.enter(file, &mut stack, &mut roots)?,
                     Visit::Expand(file, step) => self.expand(file, self.tree.graph.step(step), &mut stack)?,
-                    Visit::Leave(_, step) => self.leave(self.tree.graph.step(step))?,
+                    Visit::Leave(_, step) => {
+                        judged.push((step, self.steps[step].reason));
+                        self.leave(self.tree.graph.step(step));
+                    }
                 }
             }
             self.ensure_obtainable(root, None)?;
         }
-        Ok(())
+        Ok(judged)
     }
 
     /// Has the next visit judge this step again.
@@ -128,7 +163,9 @@ impl<'g> Scan<'g> {
 
     fn enter(&mut self, file: FileId, stack: &mut Vec<Visit>, roots: &mut Vec<FileId>) -> Result<()> {
         let Some(step) = self.tree.producer(file).map(|step| self.tree.graph.step(step)) else {
-            return self.look_at(file).map(drop);
+            self.has_missing_source |= !self.look_at(file)?.exists;
+            self.files[file].is_taken_for_source = true;
+            return Ok(());
         };
         match self.steps[step.id].mark {
             Mark::Judged => {}
@@ -157,14 +194,14 @@ impl<'g> Scan<'g> {
         for inputs in [step.order_only(), self.discovered(step.id), &self.tree.triggers(step)] {
             let is_settled = |input: FileId| match self.tree.producer(input) {
                 Some(producer) => self.steps[producer].mark == Mark::Judged,
-                None => self.files[input].is_known,
+                None => self.files[input].is_taken_for_source,
             };
             stack.extend(inputs.iter().rev().filter(|&&input| !is_settled(input)).map(|&input| Visit::Enter(input)));
         }
         Ok(())
     }
 
-    fn leave(&mut self, step: Step<'g>) -> Result<()> {
+    fn leave(&mut self, step: Step<'g>) {
         // A step that is judged again stays in the plan.
         let reason = self.steps[step.id].reason.or_else(|| self.judge(step));
         let triggers = self.tree.triggers(step);
@@ -175,15 +212,11 @@ impl<'g> Scan<'g> {
                 .flatten()
                 .all(|&it| self.is_ready(it));
         if !is_ready {
-            for &input in [&triggers, self.discovered(step.id), step.order_only()].into_iter().flatten() {
-                self.ensure_obtainable(input, Some(step))?;
-            }
             self.unready.push(step.id);
         }
         self.tree.outputs(step).iter().for_each(|&output| self.files[output].is_dirty = reason.is_some());
         let state = &mut self.steps[step.id];
         (state.mark, state.reason, state.is_ready) = (Mark::Judged, reason, is_ready);
-        Ok(())
     }
 
     #[inline]
@@ -202,9 +235,16 @@ impl<'g> Scan<'g> {
     }
 
     pub(crate) fn read_dyndep(&mut self, file: FileId) -> Result<Vec<StepId>> {
-        let users = self.tree.read_dyndep(file);
+        let users = self.tree.read_dyndep(file)?;
         self.make_room();
-        users
+        self.has_mistaken_source |= !self.mistaken_sources(&users).is_empty();
+        Ok(users)
+    }
+
+    /// The outputs of these steps that were visited before anything was known to make them.
+    pub(crate) fn mistaken_sources(&self, steps: &[StepId]) -> HashSet<FileId> {
+        let outputs = steps.iter().flat_map(|&step| self.tree.outputs(self.tree.graph.step(step)).into_owned());
+        outputs.filter(|&output| self.files[output].is_taken_for_source).collect()
     }
 
     fn make_room(&mut self) {
@@ -221,7 +261,8 @@ impl<'g> Scan<'g> {
     }
 
     fn note_time(&mut self, file: FileId, modified: i64) {
-        self.files[file] = FileState { modified, is_known: true, exists: modified != 0, is_dirty: modified == 0 };
+        let exists = modified != 0;
+        self.files[file] = FileState { modified, is_known: true, exists, is_dirty: !exists, ..self.files[file] };
     }
 
     fn cycle(&self, file: FileId, step: StepId, stack: &[Visit]) -> anyhow::Error {

@@ -176,7 +176,9 @@ fn compare_one(world: &World, seed: u64) -> Result<Option<usize>> {
             code.is_none() || ran.windows(2).any(|pair| pair[0] == pair[1])
         };
         if is_broken(&results[0]) && (is_swapped || !is_broken(&results[1])) {
-            return Ok(fs_err::remove_dir_all(root).map(|()| None)?);
+            // The commands that it left running may still be writing there.
+            _ = fs_err::remove_dir_all(root);
+            return Ok(None);
         }
         // A dyndep file can name a missing source, and what has started by then is a matter of timing.
         if results[0].2 && results[1].2 {
