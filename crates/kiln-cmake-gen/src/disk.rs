@@ -12,7 +12,7 @@ use crate::Generator;
 #[derive(Default)]
 pub(crate) struct Disk {
     real_paths: RwLock<HashMap<Str, Option<Str>>>,
-    sonames: RwLock<HashMap<Str, Option<Option<Str>>>>,
+    sonames: RwLock<HashMap<Str, Option<Str>>>,
 }
 
 fn remembered<T: Clone>(answers: &RwLock<HashMap<Str, T>>, file: &Str, ask: impl FnOnce() -> T) -> T {
@@ -34,12 +34,16 @@ impl Generator<'_> {
         self.existing(file).is_some()
     }
 
-    /// `None` unless the file is an ELF shared object, and then its soname if it has one.
-    pub(crate) fn soname(&self, file: &Str) -> Option<Option<Str>> {
-        remembered(&self.disk.sonames, file, || {
+    /// The name that the loader knows a shared library by. If it cannot be read, a symlink may still suggest it.
+    pub(crate) fn soname(&self, file: &Str) -> Option<Str> {
+        let read = || {
             let data = ReadCache::new(std::fs::File::open(file.as_path()).ok()?);
             soname::<FileHeader64<Endianness>>(&data).or_else(|| soname::<FileHeader32<Endianness>>(&data))
-        })
+        };
+        let guess = || {
+            file.as_path().read_link().ok().map(Str::from).filter(|it| it.starts_with(kiln_base::path::file_name(file)))
+        };
+        remembered(&self.disk.sonames, file, || read().unwrap_or_else(guess))
     }
 
     fn existing(&self, file: &Str) -> Option<Str> {
@@ -47,6 +51,7 @@ impl Generator<'_> {
     }
 }
 
+/// `None` unless the data is an ELF shared object of this class.
 fn soname<'a, Header: FileHeader>(data: impl ReadRef<'a>) -> Option<Option<Str>> {
     let header = Header::parse(data).ok()?;
     let endian = header.endian().ok()?;

@@ -102,5 +102,7 @@ fn objects(evaluation: &mut Evaluation, values: &[Str]) -> Value {
         }
         objects.retain(|object| wanted.contains(&object.source));
     }
-    Ok(list::join(objects.iter().map(|object| &object.path)))
+    // The dot is where other generators put the configuration.
+    let directory = cat!(target.support_directory(), "/./");
+    Ok(list::join(objects.into_iter().map(|it| if target.is_imported { it.path } else { cat!(directory, it.name) })))
 }

@@ -157,7 +157,16 @@ impl<'g> Entries<'g> {
         if groups_of.is_empty() {
             return;
         }
-        for list in self.later.iter_mut().chain([&mut self.direct]) {
+        // What the target names before it names the group stays where it was written.
+        let mut named = HashSet::default();
+        for index in &mut self.direct {
+            named.insert(*index);
+            *index = groups_of
+                .get(index)
+                .and_then(|groups| groups.iter().find(|it| named.contains(*it)))
+                .map_or(*index, |it| *it);
+        }
+        for list in &mut self.later {
             *list = list
                 .iter()
                 .flat_map(|index| groups_of.get(index).map_or(std::slice::from_ref(index), |it| it))

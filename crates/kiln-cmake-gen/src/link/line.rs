@@ -176,8 +176,8 @@ impl Builder<'_> {
         self.line.files.insert(file.clone());
         if self.is_shared_name(file) {
             let soname = generator.soname(file);
-            self.runtime_path.add_library(file, soname.as_ref().and_then(Option::as_ref));
-            if soname == Some(None) {
+            self.runtime_path.add_library(file, soname.as_ref());
+            if soname.is_none() {
                 return self.add_without_soname(file);
             }
             self.switch_type(false);

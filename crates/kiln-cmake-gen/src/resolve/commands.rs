@@ -28,6 +28,8 @@ pub(crate) struct Command {
 pub(crate) enum Producer {
     /// A place among the directory's commands.
     Command(usize),
+    /// A command that makes the file in passing. Needing the file does not bring the command into a target.
+    Byproduct(usize),
     /// A custom target, or a target with a build event.
     Target(TargetId),
 }
@@ -112,7 +114,7 @@ impl Generator<'_> {
     /// The file that a command's dependency stands for; none for a target that has no file.
     pub(crate) fn dependency_file(&self, directory: DirectoryId, name: &Str) -> Option<Str> {
         if let Some(target) = self.dependency_target(directory, name) {
-            return target.has_artifact().then(|| target.artifact().path());
+            return target.has_artifact().then(|| target.artifact().real_path());
         }
         let home = &self.model.directories[directory];
         if path::is_absolute(name) {
@@ -163,7 +165,7 @@ impl Generator<'_> {
             }
             for (index, command) in home.commands.iter().enumerate() {
                 for file in files(&command.byproducts, command) {
-                    producers.by_output.entry(file).or_insert(Producer::Command(index));
+                    producers.by_output.entry(file).or_insert(Producer::Byproduct(index));
                 }
                 producers
                     .by_output

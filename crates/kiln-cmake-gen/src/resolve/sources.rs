@@ -114,7 +114,7 @@ impl<'g> View<'g> {
     }
 
     fn locate(self, name: &Str) -> Option<Source> {
-        let home = self.home();
+        let (home, name) = (self.home(), &path::normalize(name));
         let described = home.sources.position(name);
         let file = described.map(|index| &home.sources[index]);
         let name = file.map(|file| &file.path).filter(|known| path::is_absolute(known)).unwrap_or(name);

@@ -70,7 +70,7 @@ impl<'g> View<'g> {
         match producer {
             Some(Producer::Command(index)) => drop(traced.commands.insert(index)),
             Some(Producer::Target(id)) => drop(traced.needs.insert(id)),
-            None => {}
+            Some(Producer::Byproduct(_)) | None => {}
         }
     }
 }

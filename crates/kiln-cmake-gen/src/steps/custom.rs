@@ -130,7 +130,8 @@ impl<'g> Plan<'g> {
             command.depends.iter().filter_map(|it| generator.dependency_file(directory, it)).map(|it| self.node(&it)),
         );
         if written.depends_explicit_only {
-            step.order_only(command.needs.iter().map(|&id| &self.goals[id]).filter(|goal| !goal.is_empty()));
+            let named = command.depends.iter().filter_map(|name| generator.dependency_target(directory, name));
+            step.order_only(named.filter(|it| it.is_built() && !it.has_artifact()).map(|it| &self.goals[it.id]));
         } else {
             step.order_only(self.dependencies.common_closure(users).map(|id| &self.goals[id]));
         }

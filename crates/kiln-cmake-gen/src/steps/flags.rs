@@ -119,7 +119,7 @@ impl<'g> View<'g> {
         let mut line = Line::default();
         for definition in definitions {
             match definition.split_once_str("=") {
-                Some((name, value)) if !value.is_empty() => line.prefixed(cat!(flag, name, "="), value),
+                Some((name, value)) => line.prefixed(cat!(flag, name, "="), value),
                 _ => line.text(cat!(flag, definition)),
             };
         }

@@ -43,7 +43,9 @@ impl Plan<'_> {
                 let binary_dir = &generator.model.directories[need.directory].binary_dir;
                 let file = path::absolute(binary_dir, &item);
                 let is_made = |&directory: &DirectoryId| match generator.producer(directory, &file) {
-                    Some(Producer::Command(index)) => users[directory].contains_key(&index),
+                    Some(Producer::Command(index) | Producer::Byproduct(index)) => {
+                        users[directory].contains_key(&index)
+                    }
                     producer => producer.is_some(),
                 };
                 match generator.model.find_target(need.directory, &item) {

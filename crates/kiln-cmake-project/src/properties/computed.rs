@@ -7,32 +7,44 @@ use kiln_cmake_model::{DirectoryId, TargetId};
 
 use crate::ProjectAccess;
 
-const STANDARDS: &str = "std_98 std_11 std_14 std_17 std_20 std_23 std_26";
-const GPU_STANDARDS: &str = "std_03 std_98 std_11 std_14 std_17 std_20 std_23 std_26";
-const C_FEATURES: &str =
-    "std_90 std_99 std_11 std_17 std_23 function_prototypes restrict static_assert variadic_macros";
-const CXX_FEATURES: &str =
-    "aggregate_default_initializers alias_templates alignas alignof attributes attribute_deprecated
-    auto_type binary_literals constexpr contextual_conversions decltype decltype_auto decltype_incomplete_return_types
-    default_function_template_args defaulted_functions defaulted_move_initializers delegating_constructors
-    deleted_functions digit_separators enum_forward_declarations explicit_conversions extended_friend_declarations
-    extern_templates final func_identifier generalized_initializers generic_lambdas inheriting_constructors
-    inline_namespaces lambdas lambda_init_captures local_type_template_args long_long_type noexcept
-    nonstatic_member_init nullptr override range_for raw_string_literals reference_qualified_functions
-    relaxed_constexpr return_type_deduction right_angle_brackets rvalue_references sizeof_member static_assert
-    strong_enums template_template_parameters thread_local trailing_return_types unicode_literals
-    uniform_initialization unrestricted_unions user_literals variable_templates variadic_macros variadic_templates";
+/// The compile features of each language, and of each standard that brought some.
+const FEATURES: [(&str, &str, &str); 10] = [
+    ("C", "", "std_90 std_99 std_11 std_17 std_23"),
+    ("C", "90", "function_prototypes"),
+    ("C", "99", "restrict variadic_macros"),
+    ("C", "11", "static_assert"),
+    ("CXX", "", "std_98 std_11 std_14 std_17 std_20 std_23 std_26"),
+    ("CXX", "98", "template_template_parameters"),
+    (
+        "CXX",
+        "11",
+        "alias_templates alignas alignof attributes auto_type constexpr decltype decltype_incomplete_return_types
+         default_function_template_args defaulted_functions defaulted_move_initializers delegating_constructors
+         deleted_functions enum_forward_declarations explicit_conversions extended_friend_declarations extern_templates
+         final func_identifier generalized_initializers inheriting_constructors inline_namespaces lambdas
+         local_type_template_args long_long_type noexcept nonstatic_member_init nullptr override range_for
+         raw_string_literals reference_qualified_functions right_angle_brackets rvalue_references sizeof_member
+         static_assert strong_enums thread_local trailing_return_types unicode_literals uniform_initialization
+         unrestricted_unions user_literals variadic_macros variadic_templates",
+    ),
+    (
+        "CXX",
+        "14",
+        "aggregate_default_initializers attribute_deprecated binary_literals contextual_conversions decltype_auto
+         digit_separators generic_lambdas lambda_init_captures relaxed_constexpr return_type_deduction
+         variable_templates",
+    ),
+    ("CUDA", "", "std_03 std_11 std_14 std_17 std_20 std_23 std_26"),
+    ("HIP", "", "std_98 std_11 std_14 std_17 std_20 std_23 std_26"),
+];
 
-/// The compile features that a language has names for.
-pub(crate) fn known_features(language: &Str) -> impl Iterator<Item = Str> + use<> {
-    let groups: &[&str] = match &**language {
-        b"C" => &[C_FEATURES],
-        b"CXX" => &[STANDARDS, CXX_FEATURES],
-        b"CUDA" | b"HIP" => &[GPU_STANDARDS],
-        _ => &[],
-    };
-    let prefix = language.to_lower();
-    groups.iter().flat_map(|group| group.split_ascii_whitespace()).map(move |feature| cat!(prefix, "_", feature))
+/// The compile features of a language such as `CXX`, or of one standard such as `CXX14`.
+pub(crate) fn known_features(subject: &Str) -> impl Iterator<Item = Str> {
+    let rows =
+        FEATURES.iter().filter(move |(language, level, _)| subject == language || *subject == cat!(language, level));
+    rows.flat_map(|(language, _, names)| {
+        names.split_ascii_whitespace().map(move |name| cat!(language.to_lowercase(), "_", name))
+    })
 }
 
 fn sorted<T: AsRef<[u8]> + Ord>(names: impl Iterator<Item = T>) -> Str {
