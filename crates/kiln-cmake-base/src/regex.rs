@@ -7,7 +7,7 @@ use std::rc::Rc;
 use kiln_base::{ByteSlice, HashMap, Str};
 use regex_automata::nfa::thompson::{self, backtrack};
 use regex_automata::util::primitives::NonMaxUsize;
-use regex_automata::{Input, meta};
+use regex_automata::{Anchored, Input, meta};
 use regex_syntax::hir::{Capture, Class, ClassBytes, ClassBytesRange, Dot, Hir, HirKind, Look, Repetition};
 
 /// Groups are numbered 1 to 9 in variables and replacements; more may be written but not read.
@@ -22,6 +22,7 @@ pub struct Regex {
     backtracker: OnceCell<Option<(backtrack::BoundedBacktracker, RefCell<backtrack::Cache>)>>,
     optimised: OnceCell<(meta::Regex, RefCell<meta::Cache>)>,
     bytes_searched: Cell<usize>,
+    nonempty: OnceCell<meta::Regex>,
 }
 
 /// Where a match and its groups lie in the searched text.
@@ -54,6 +55,7 @@ impl Regex {
                 backtracker: OnceCell::new(),
                 optimised: OnceCell::new(),
                 bytes_searched: Cell::new(0),
+                nonempty: OnceCell::new(),
             });
             if cache.len() == MOST_CACHED {
                 cache.clear();
@@ -96,6 +98,13 @@ impl Regex {
         engine.search_slots_with(&mut cache.borrow_mut(), &input, used).map(|_| Match(slots))
     }
 
+    /// A match of at least one byte that starts at `start`, which a repeated search tries after an empty one.
+    pub fn find_nonempty(&self, text: &[u8], start: usize) -> Option<Match> {
+        let (mut slots, input) = ([None; 2 * GROUPS], Input::new(text).range(start..).anchored(Anchored::Yes));
+        let engine = self.nonempty.get_or_init(|| optimise(&restrict(&self.hir, true)));
+        engine.search_slots(&input, &mut slots).map(|_| Match(slots))
+    }
+
     fn build_backtracker(&self) -> Option<(backtrack::BoundedBacktracker, RefCell<backtrack::Cache>)> {
         // A compiler's tables cost more to allocate than a small pattern does to compile.
         thread_local!(static COMPILER: thompson::Compiler = {
@@ -110,10 +119,39 @@ impl Regex {
     }
 
     fn build_optimised(&self) -> (meta::Regex, RefCell<meta::Cache>) {
-        let config = meta::Config::new().utf8_empty(false).nfa_size_limit(None).dfa(false);
-        let engine = meta::Builder::new().configure(config).build_from_hir(&self.hir).expect("no size limit is set");
+        let engine = optimise(&self.hir);
         let cache = engine.create_cache().into();
         (engine, cache)
+    }
+}
+
+fn optimise(hir: &Hir) -> meta::Regex {
+    let config = meta::Config::new().utf8_empty(false).nfa_size_limit(None).dfa(false);
+    meta::Builder::new().configure(config).build_from_hir(hir).expect("no size limit is set")
+}
+
+/// The pattern with only those matches that take some bytes, or only those that take none.
+fn restrict(hir: &Hir, takes_bytes: bool) -> Hir {
+    let (same, empty) = (|part| restrict(part, takes_bytes), |part| restrict(part, false));
+    match hir.kind() {
+        _ if hir.properties().minimum_len() != Some(0) && takes_bytes => hir.clone(),
+        _ if hir.properties().minimum_len() != Some(0) => Hir::fail(),
+        HirKind::Capture(group) => Hir::capture(Capture { sub: Box::new(same(&group.sub)), ..group.clone() }),
+        HirKind::Alternation(branches) => Hir::alternation(branches.iter().map(same).collect()),
+        HirKind::Repetition(repeated) if takes_bytes => {
+            Hir::repetition(Repetition { min: 1, ..repeated.with(same(&repeated.sub)) })
+        }
+        HirKind::Repetition(_) => Hir::empty(),
+        HirKind::Concat(parts) if takes_bytes => {
+            let from = |first: usize| {
+                let before = parts[..first].iter().map(empty);
+                Hir::concat(before.chain([same(&parts[first])]).chain(parts[first + 1..].iter().cloned()).collect())
+            };
+            Hir::alternation((0..parts.len()).map(from).collect())
+        }
+        HirKind::Concat(parts) => Hir::concat(parts.iter().map(empty).collect()),
+        _ if takes_bytes => Hir::fail(),
+        _ => hir.clone(),
     }
 }
 

@@ -95,11 +95,16 @@ pub type Found = (Str, Match);
 /// Every match from left to right, each with where it lies in `text`. Unless `anchors_once` (CMP0186), `^` also
 /// matches where the previous match ended.
 fn matches(regex: &Regex, text: &[u8], anchors_once: bool) -> impl Iterator<Item = (usize, Match)> {
-    let mut next = 0;
+    let (mut next, mut was_empty) = (0, false);
     std::iter::from_fn(move || {
         let offset = if anchors_once { 0 } else { next };
-        let found = (next <= text.len()).then(|| regex.find_at(&text[offset..], next - offset))??;
-        next = offset + found.range().end + usize::from(found.range().is_empty());
+        let (rest, start) = (&text[offset..], next - offset);
+        let found = match was_empty {
+            true if start == rest.len() => return None,
+            true => regex.find_nonempty(rest, start).or_else(|| regex.find_at(rest, start + 1))?,
+            false => regex.find_at(rest, start)?,
+        };
+        (next, was_empty) = (offset + found.range().end, found.range().is_empty());
         Some((offset, found))
     })
 }

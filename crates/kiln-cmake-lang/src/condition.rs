@@ -156,7 +156,7 @@ impl Interpreter {
 
     /// `None` when words are left over.
     fn evaluate(&mut self, mut row: &mut [Word], depth: usize) -> Result<Option<bool>> {
-        while row.len() > 1 {
+        while row.len() > 1 || row.first().is_some_and(|word| word.keyword == Some(Keyword::Open)) {
             let before = row.len();
             for level in 0..5 {
                 if row.iter().any(|word| word.keyword.is_some_and(|keyword| precedence(keyword) == level)) {

@@ -4,9 +4,9 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use kiln_base::{HashMap, HashSet, IndexSet, Str, path};
+use kiln_base::{HashMap, HashSet, IndexMap, IndexSet, Str, path};
 use kiln_cmake_base::regex::{GROUPS, Match};
-use kiln_cmake_base::{Policies, WarningLevels, list, truth};
+use kiln_cmake_base::{Policies, WarningLevels, list, pure_path, truth};
 
 use crate::call::{Command, Observer};
 use crate::files::DirectoryScope;
@@ -51,8 +51,8 @@ pub struct Interpreter {
     pub inputs: IndexSet<Str>,
     /// Files written from those inputs, as by `configure_file`.
     pub outputs: IndexSet<Str>,
-    /// Script code that repeats each `CONFIGURE_DEPENDS` glob and notices another answer.
-    pub glob_checks: IndexSet<Str>,
+    /// For each `CONFIGURE_DEPENDS` glob, a command that repeats it, and what it found.
+    pub glob_checks: IndexMap<Str, Str>,
     /// Values to drop when the running function ends, such as the guards of locks.
     pub held_by_function: Vec<Box<dyn Any>>,
     /// Values to drop when the running file ends.
@@ -112,7 +112,7 @@ impl Interpreter {
             directories: vec![DirectoryScope::new(source_dir.clone(), binary_dir.clone(), 0)],
             inputs: IndexSet::default(),
             outputs: IndexSet::default(),
-            glob_checks: IndexSet::default(),
+            glob_checks: IndexMap::default(),
             held_by_function: Vec::new(),
             held_by_file: Vec::new(),
             log_level: None,
@@ -236,7 +236,13 @@ impl Interpreter {
             }
             if kind.is_path() {
                 let here = kiln_os::environment::working_directory();
-                let resolve = |item: Str| if truth::is_off(&item) { item } else { path::absolute(&here, &item) };
+                let resolve = |item: Str| {
+                    if truth::is_off(&item) {
+                        item
+                    } else {
+                        path::absolute(&here, &pure_path::tidy(&item, || kiln_os::environment::get("HOME")))
+                    }
+                };
                 value = list::join(list::split(&value).map(resolve));
             }
         }

@@ -30,6 +30,9 @@ impl Interpreter {
             Statement::Call(call) => self.run_call(call),
             Statement::If(branches) => self.run_branches(branches),
             Statement::While(call, block) => {
+                if call.arguments.is_empty() {
+                    return self.with_arguments(call, |_, _| Err(usage("while(<condition>)")));
+                }
                 while self.holds(call)? && self.iterate(block)? {}
                 Ok(())
             }
@@ -57,6 +60,10 @@ impl Interpreter {
         self.set_current_call(call);
         let mut verdict = false;
         let result = self.observed(call, |interp| interp.test(&call.arguments).map(|holds| verdict = holds));
+        let is_forgiven = matches!(result, Err(Stop::Error(_)))
+            && call.name.text() == b"while"
+            && !self.policy_or_warn(130, "a malformed condition counts as false.");
+        let result = if is_forgiven { Ok(()) } else { result };
         let result = result.map_err(Stop::fatal).and_then(|()| self.run_watches());
         self.settle(result).map(|()| verdict)
     }
@@ -90,7 +97,7 @@ impl Interpreter {
             }
             return self.run_zipped(names, &parsed.many("ZIP_LISTS"), block);
         }
-        if names.len() > 1 {
+        if names.len() > 1 && !rest.is_empty() {
             bail!("Only ZIP_LISTS takes several loop variables.");
         }
         let mut items = Vec::new();

@@ -47,6 +47,9 @@ fn run_module_once(interp: &mut Interpreter, name: Str, loaded: Str) -> Result {
 }
 
 pub(crate) fn enable(interp: &mut Interpreter, languages: &[Str], is_optional: bool) -> Result {
+    if interp.directory().is_ending {
+        return Err("A deferred call cannot enable languages.".to_owned().into());
+    }
     let mut unique: Vec<&Str> = Vec::new();
     for language in languages.iter().filter(|language| **language != "NONE") {
         if !unique.contains(&language) {

@@ -30,7 +30,7 @@ impl Glob {
     fn descend(&mut self, directory: &[u8], parts: &[&[u8]]) {
         let [part, rest @ ..] = parts else { return };
         if self.is_recursive && rest.is_empty() {
-            return self.recurse(directory, part, &mut Vec::new());
+            return self.recurse(directory, part, &[]);
         }
         for (entry, kind) in entries(directory, part) {
             match rest {
@@ -41,22 +41,24 @@ impl Glob {
         }
     }
 
-    fn recurse(&mut self, directory: &[u8], pattern: &[u8], above: &mut Vec<Str>) {
-        if self.follows_symlinks {
-            above.push(crate::real_path(&directory.into()));
-        }
+    /// `above` holds the real paths of the directories whose links led here.
+    fn recurse(&mut self, directory: &[u8], pattern: &[u8], above: &[Str]) {
         for (entry, kind) in entries(directory, b"*") {
-            let is_followed = self.follows_symlinks && kind.is_symlink() && entry.as_path().is_dir();
-            if is_followed && above.contains(&crate::real_path(&entry)) {
-                self.cycles.push(entry);
-            } else if is_followed || kind.is_dir() {
+            if kind.is_dir() {
                 self.recurse(&entry, pattern, above);
                 self.found.extend(self.lists_directories.then_some(entry));
+            } else if self.follows_symlinks && leads_to_directory(&entry, kind) {
+                let here = crate::real_path(&directory.into());
+                if above.contains(&here) {
+                    self.cycles.push(entry);
+                } else {
+                    self.recurse(&entry, pattern, &[above, &[here]].concat());
+                    self.found.extend(self.lists_directories.then_some(entry));
+                }
             } else if matches(pattern, path::file_name(&entry)) {
                 self.found.push(entry);
             }
         }
-        above.pop();
     }
 }
 

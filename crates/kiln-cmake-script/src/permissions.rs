@@ -38,7 +38,10 @@ pub fn chosen(parsed: &Parsed) -> Result<Option<u32>> {
     match ["NO_SOURCE_PERMISSIONS", "USE_SOURCE_PERMISSIONS", "FILE_PERMISSIONS"].map(|keyword| parsed.has(keyword)) {
         [false, _, false] => Ok(None),
         [true, false, false] => Ok(Some(0o644)),
-        [false, false, true] => Ok(Some(parse(&parsed.many("FILE_PERMISSIONS"))?).filter(|mode| *mode != 0)),
+        [false, false, true] => match parse(&parsed.many("FILE_PERMISSIONS"))? {
+            0 => bail!("FILE_PERMISSIONS must be followed by permissions."),
+            mode => Ok(Some(mode)),
+        },
         _ => bail!("Only one of NO_SOURCE_PERMISSIONS, USE_SOURCE_PERMISSIONS and FILE_PERMISSIONS may be given."),
     }
 }

@@ -1,6 +1,5 @@
 //! `cmake -E cmake_transform_depfile`: a custom command's depfile, with its paths as the manifest spells them.
 
-use std::collections::BTreeSet;
 use std::io;
 
 use kiln_base::{Str, cat, join, path};
@@ -14,15 +13,13 @@ pub(crate) fn transform(top: &Str, current: &Str, input: &Str, output: &Str) -> 
         }
         _ => Err(error),
     })?;
-    let spell = |file: &Str| escape(path::strip_directory(file, top).unwrap_or(file));
-    let mut rewritten = Str::EMPTY;
-    for (targets, sources) in rules(&text) {
-        let full = |file: &Str| path::absolute(current, file);
-        let sources: BTreeSet<Str> = sources.into_iter().collect();
-        rewritten.push(cat!(join(targets.iter().map(|target| spell(&full(target))), " \\\n  "), ":"));
-        sources.iter().for_each(|source| rewritten.push(cat!(" \\\n  ", spell(&full(source)))));
-        rewritten.push("\n");
-    }
+    let rule = kiln_graph::depfile::parse(&text).map_err(|cause| io::Error::other(format!("in {input}: {cause}")))?;
+    let spell = |files: &[Str]| {
+        let full = files.iter().map(|file| path::absolute(current, file));
+        join(full.map(|file| escape(path::strip_directory(&file, top).unwrap_or(&file))), " \\\n  ")
+    };
+    let rewritten =
+        if rule.outputs.is_empty() { Str::EMPTY } else { cat!(spell(&rule.outputs), ": ", spell(&rule.inputs), "\n") };
     kiln_os::atomic::write(output.as_path(), &rewritten)
 }
 
@@ -33,30 +30,4 @@ fn escape(file: &[u8]) -> Str {
         _ => None,
     };
     file.iter().flat_map(|&byte| guard(byte).into_iter().chain([byte])).collect::<Vec<u8>>().into()
-}
-
-/// The targets and the sources of each rule.
-fn rules(mut text: &[u8]) -> Vec<(Vec<Str>, Vec<Str>)> {
-    let (mut rules, mut targets, mut words, mut word) = (Vec::new(), None, Vec::new(), Vec::new());
-    loop {
-        let (length, literal) = match *text {
-            [b'\\', b'\n', ..] => (2, None),
-            [b'\\', b'\r', b'\n', ..] => (3, None),
-            [b'\\', byte @ (b' ' | b'#' | b':'), ..] | [b'$', byte @ b'$', ..] => (2, Some(byte)),
-            [b':'] | [b':', b' ' | b'\t' | b'\r' | b'\n', ..] | [b':', b'\\', b'\r' | b'\n', ..] => (1, None),
-            [] | [b' ' | b'\t' | b'\r' | b'\n', ..] => (1, None),
-            [byte, ..] => (1, Some(byte)),
-        };
-        word.extend(literal);
-        if literal.is_none() && !word.is_empty() {
-            words.push(Str::from(std::mem::take(&mut word)));
-        }
-        match text {
-            [b':', ..] if literal.is_none() && targets.is_none() => targets = Some(std::mem::take(&mut words)),
-            [] | [b'\n', ..] => rules.extend(targets.take().zip(Some(std::mem::take(&mut words)))),
-            _ => {}
-        }
-        let Some(rest) = text.get(length..) else { return rules };
-        text = rest;
-    }
 }

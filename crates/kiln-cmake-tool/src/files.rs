@@ -83,7 +83,8 @@ pub(crate) fn remove(arguments: &[Str]) -> u8 {
 }
 
 pub(crate) fn remove_directory(directory: &Str) -> Result<()> {
-    Ok(if directory.as_path().is_dir() {
-        files::remove(directory.as_path(), true)?
-    })
+    if directory.as_path().is_dir() {
+        files::remove(directory.as_path(), true)?;
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ mod lit;
 mod install;
 mod measure;
 mod ninja;
+mod script;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -23,6 +24,7 @@ const JOBS: &[&[Job]] = &[
     ninja::JOBS,
     lit::JOBS,
     install::JOBS,
+    script::JOBS,
 ];
 
 pub(crate) struct Job {

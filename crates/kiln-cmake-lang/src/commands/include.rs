@@ -57,9 +57,11 @@ fn find_module(interp: &mut Interpreter, name: &Str) -> Result<Option<Str>> {
         return Ok(None);
     }
     let file = interp.find_module(&cat!(name, ".cmake"))?;
+    let removal = REMOVED_MODULES.iter().find(|(module, _)| name == module);
+    let removal = removal.filter(|_| file.as_ref().is_some_and(|file| file.starts_with(&interp.module_root)));
     let is_removed =
-        REMOVED_MODULES.iter().any(|&(module, policy)| *name == module && interp.policies().is_new(policy));
-    Ok(file.filter(|file| !(is_removed && file.starts_with(&interp.module_root))))
+        removal.is_some_and(|(_, policy)| interp.policy_or_warn(*policy, format!("the module {name} is obsolete.")));
+    Ok(file.filter(|_| !is_removed))
 }
 
 fn not_found(interp: &Interpreter, name: &Str, file: &Str) -> Stop {

@@ -46,6 +46,12 @@ fn defer(interp: &mut Interpreter, arguments: &[Str]) -> Result {
     let split = arguments.iter().position(|word| ACTIONS.iter().any(|action| word == action)).ok_or_else(form)?;
     let options =
         Keywords { flags: "", single: "DIRECTORY ID ID_VAR", multi: "" }.parse_strictly(&arguments[..split])?;
+    let is_repeated = ["DIRECTORY", "ID", "ID_VAR"].iter().any(|option| options.groups(option).count() > 1);
+    let is_misplaced = arguments[split] != "CALL" && (options.has("ID") || options.has("ID_VAR"));
+    if is_repeated || is_misplaced || options.in_order().iter().any(|(_, values)| values[0].is_empty()) {
+        return Err(form());
+    }
+    let is_id = |word: &Str| word.first().is_some_and(|first| !first.is_ascii_uppercase());
     let wanted = interp.source_path(options.one("DIRECTORY").map_or(&b"."[..], |directory| directory));
     let index = interp.directories.iter().rposition(|it| it.source_dir == wanted || it.binary_dir == wanted);
     let Some((index, mut queue)) = index.and_then(|index| Some((index, interp.directories[index].deferred.clone()?)))
@@ -53,10 +59,11 @@ fn defer(interp: &mut Interpreter, arguments: &[Str]) -> Result {
         abort!("Calls can be deferred only to a project directory that is being processed, and {wanted} is not one.");
     };
     match (&*arguments[split], &arguments[split + 1..]) {
+        (b"CALL", [command, ..]) if command.eq_ignore_ascii_case(b"return") => abort!("return() cannot be deferred."),
         (b"CALL", [command, ..]) => {
             check_callable(command)?;
             let id = match options.one("ID") {
-                Some(id) if id.first().is_none_or(u8::is_ascii_uppercase) => {
+                Some(id) if !is_id(id) => {
                     abort!("An id cannot be empty or start with A-Z.")
                 }
                 Some(id) => id.clone(),
@@ -69,12 +76,14 @@ fn defer(interp: &mut Interpreter, arguments: &[Str]) -> Result {
             }
         }
         (b"GET_CALL_IDS", [variable]) => interp.set(variable, list::join(queue.iter().map(|(id, _)| id))),
-        (b"GET_CALL", [wanted, variable]) => {
+        (b"GET_CALL", [wanted, variable]) if is_id(wanted) => {
             let call = queue.iter().find(|(id, _)| id == wanted).map(|(_, call)| call);
             let words = call.map(|call| [call.name.text()].into_iter().chain(call.raw_arguments().map(Str::as_bytes)));
             interp.set(variable, list::join(words.into_iter().flatten()));
         }
-        (b"CANCEL_CALL", ids) => queue.retain(|(id, _)| !ids.contains(id)),
+        (b"CANCEL_CALL", ids) if !ids.iter().any(|id| !id.is_empty() && !is_id(id)) => {
+            queue.retain(|(id, _)| !ids.contains(id))
+        }
         _ => return Err(form()),
     }
     interp.directories[index].deferred = Some(queue);

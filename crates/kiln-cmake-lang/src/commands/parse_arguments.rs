@@ -61,14 +61,14 @@ pub(super) fn cmake_parse_arguments(interp: &mut Interpreter, arguments: &[Str])
         let value = match keyword.arity {
             Arity::Flag => Some(truth::word(keyword.is_present)),
             Arity::Multi => join(&keyword.values),
-            Arity::Single => keyword.values.pop().filter(|value| {
-                let consequence = || format!("the empty value after {} leaves its variable unset.", keyword.name);
-                !value.is_empty() || interp.policy_or_warn(174, consequence())
+            Arity::Single => keyword.values.pop().filter(|value| !value.is_empty()).or_else(|| {
+                let consequence =
+                    format_args!("an empty or missing value after {} leaves its variable unset.", keyword.name);
+                (keyword.is_present && skipped.is_some() && interp.policy_or_warn(174, consequence))
+                    .then_some(Str::EMPTY)
             }),
         };
-        let is_kept_empty =
-            keyword.arity == Arity::Single && keyword.is_present && skipped.is_some() && interp.policies().is_new(174);
-        interp.assign(cat!(prefix, "_", keyword.name), value.or(is_kept_empty.then_some(Str::EMPTY)));
+        interp.assign(cat!(prefix, "_", keyword.name), value);
     }
     interp.assign(cat!(prefix, "_UNPARSED_ARGUMENTS"), join(&unparsed));
     let mut lacking: Vec<Str> = keywords.into_iter().filter(|it| it.lacks_value).map(|it| it.name).collect();

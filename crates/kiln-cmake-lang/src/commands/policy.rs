@@ -51,6 +51,9 @@ pub fn set_policy_version(interp: &mut Interpreter, range: &[u8]) -> Result {
         policies.set(policy.0, status);
     }
     interp.policies.change(|current| *current = policies);
+    if policies.is_new(198) && interp.get("CMAKE_PARENT_LIST_FILE") == interp.get("CMAKE_CURRENT_LIST_FILE") {
+        interp.unset("CMAKE_PARENT_LIST_FILE");
+    }
     Ok(())
 }
 

@@ -4,6 +4,7 @@ use kiln_base::Str;
 use kiln_cmake_base::{list, truth};
 use kiln_os::environment;
 
+use crate::watch::Access;
 use crate::{CacheKind, Interpreter, Key, Keywords, Result, bail, usage};
 
 /// The name inside `ENV{…}` or `CACHE{…}`.
@@ -57,6 +58,7 @@ fn set_environment(interp: &Interpreter, name: &[u8], values: &[Str]) -> Result 
 
 fn set_in_parent(interp: &mut Interpreter, name: &Str, value: Option<Str>) {
     let key = name.intern();
+    interp.notice(key, Access::Modified, value.as_ref());
     if interp.variables.set_in_parent(key, value) {
         interp.note_setting(key, interp.variables.depth() - 1);
     } else {
@@ -72,7 +74,8 @@ fn set_cache_with_keywords(interp: &mut Interpreter, name: &[u8], arguments: &[S
     if let Some(kind) = parsed.one("TYPE").filter(|kind| CacheKind::parse(kind).is_none()) {
         bail!("\"{kind}\" is not a type of cache entry.");
     }
-    let help = parsed.many("HELP").concat().into();
+    let kept = interp.cache.entry(name).filter(|_| !parsed.has("HELP")).map(|entry| entry.help.clone());
+    let help = kept.unwrap_or_else(|| parsed.many("HELP").concat().into());
     set_cache(interp, name, &arguments[split + 1..], parsed.one("TYPE"), &help, parsed.has("FORCE"));
     Ok(())
 }

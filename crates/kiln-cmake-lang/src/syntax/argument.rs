@@ -57,7 +57,7 @@ impl Argument {
         let is_special = |byte: &u8| matches!(byte, b'$' | b'\\') || (*byte == b';' && quoting == Quoting::Bare);
         let form = match quoting {
             Quoting::Bracket => Form::Verbatim,
-            _ if !raw.iter().any(is_special) && !(raw.is_empty() && quoting == Quoting::Bare) => Form::Verbatim,
+            _ if !(raw.iter().any(is_special) || (raw.is_empty() && quoting == Quoting::Bare)) => Form::Verbatim,
             _ => Splitter { rest: &raw, line, parameters }.pieces(0).map_or_else(Form::Malformed, Form::Pieces),
         };
         Argument { raw, quoting, start, line, form }

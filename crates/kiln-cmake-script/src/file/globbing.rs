@@ -43,7 +43,15 @@ pub(super) fn glob(interp: &mut Interpreter, mode: &Str, output: &Str, mut words
                 let pattern = in_source(interp, word);
                 let found = search(interp, &mut glob, &pattern, base);
                 if is_checked {
-                    interp.glob_checks.insert(check(mode, &glob, &pattern, base, &found));
+                    let answer = list::join_slice(&found);
+                    // No later answer could equal both, so the build would configure again without end.
+                    if *interp.glob_checks.entry(command(mode, &glob, &pattern, base)).or_insert(answer.clone())
+                        != answer
+                    {
+                        abort!(
+                            "{pattern} now finds other files than it did earlier in this run, so CONFIGURE_DEPENDS cannot check it."
+                        );
+                    }
                 }
                 all.push(found);
             }
@@ -76,15 +84,12 @@ fn quoted(text: &[u8]) -> Str {
     cat!("\"", text.replace("\\", "\\\\").replace("\"", "\\\"").replace("$", "\\$"), "\"")
 }
 
-/// Code that repeats one search, and sets `changed` if it finds something else.
-fn check(mode: &Str, glob: &Glob, pattern: &Str, base: Option<&Str>, found: &[Str]) -> Str {
+/// A command that repeats one search.
+fn command(mode: &Str, glob: &Glob, pattern: &Str, base: Option<&Str>) -> Str {
     let follow = if glob.follows_symlinks { " FOLLOW_SYMLINKS" } else { "" };
     let base = base.map(|base| cat!(" RELATIVE ", quoted(base))).unwrap_or_default();
     let options = cat!(follow, " LIST_DIRECTORIES ", truth::word(glob.lists_directories), base);
-    cat!(
-        cat!("file(", mode, " found", options, " ", quoted(pattern), ")\n"),
-        cat!("if(NOT found STREQUAL ", quoted(&list::join_slice(found)), ")\n  set(changed TRUE)\nendif()\n")
-    )
+    cat!("file(", mode, " found", options, " ", quoted(pattern), ")\n")
 }
 
 /// Writes `CMakeFiles/VerifyGlobs.cmake`, which touches `CMakeFiles/cmake.verify_globs` when a `CONFIGURE_DEPENDS` glob
@@ -95,8 +100,11 @@ pub fn write_glob_checks(interp: &Interpreter) -> io::Result<Option<(Str, Str)>>
     }
     let in_build = |name| cat!(interp.directories[0].binary_dir, "/CMakeFiles/", name);
     let (script, stamp) = (in_build("VerifyGlobs.cmake"), in_build("cmake.verify_globs"));
+    let check = |(command, answer): (&Str, &Str)| {
+        cat!(command, "if(NOT found STREQUAL ", quoted(answer), ")\n  set(changed TRUE)\nendif()\n")
+    };
     let ending = cat!("if(changed)\n  message(\"-- GLOB mismatch!\")\n  file(TOUCH ", quoted(&stamp), ")\nendif()\n");
-    kiln_os::atomic::write_if_changed(script.as_path(), &cat!(join(&interp.glob_checks, ""), ending))?;
+    kiln_os::atomic::write_if_changed(script.as_path(), &cat!(join(interp.glob_checks.iter().map(check), ""), ending))?;
     kiln_os::files::touch(stamp.as_path(), true)?;
     Ok(Some((script, stamp)))
 }

@@ -120,7 +120,8 @@ fn decode(mut content: Vec<u8>, parsed: &Parsed) -> Result<(Vec<u8>, bool)> {
     };
     if let Some((name, mark)) = encoding.filter(|(name, _)| *name != "UTF-8") {
         let low_byte = if name.ends_with("LE") { 0 } else { mark.len() - 1 };
-        content = content.into_iter().skip(low_byte).step_by(mark.len()).collect();
+        let narrow = |unit: &[u8]| if unit.iter().filter(|byte| **byte != 0).count() > 1 { 0 } else { unit[low_byte] };
+        content = content.chunks_exact(mark.len()).map(narrow).collect();
     }
     if content.contains(&b'\r') {
         content.retain(|&byte| byte != b'\r');

@@ -77,7 +77,10 @@ fn evaluate(arguments: &[Str]) -> Result<Str, Failure<'_>> {
             value => return Err(unfit(value, parents)),
         },
         (b"REMOVE", [parents @ .., last]) => edit(text, parents, |parent| match parent {
-            Value::Object(members) => Ok(members.retain(|name, _| name != last)),
+            Value::Object(members) => {
+                members.remove(last);
+                Ok(())
+            }
             Value::Array(items) => index(path, items.len()).map(|index| drop(items.remove(index))),
             value => Err(unfit(value, parents)),
         })?,
