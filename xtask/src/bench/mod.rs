@@ -2,8 +2,8 @@
 
 mod cmake;
 mod filecheck;
-mod lit;
 mod install;
+mod lit;
 mod measure;
 mod ninja;
 mod script;

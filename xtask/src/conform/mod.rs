@@ -2,9 +2,9 @@
 
 mod cmake;
 pub(crate) mod filecheck;
-mod ninja;
-pub(crate) mod lit;
 mod install;
+pub(crate) mod lit;
+mod ninja;
 mod runcmake;
 
 use anyhow::{Result, ensure};

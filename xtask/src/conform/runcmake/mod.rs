@@ -20,8 +20,8 @@ pub(super) const SUITES: &[Suite] =
     &[Suite { name: "runcmake", about: "CMake's RunCMake cases give the same diagnostics, messages and builds", run }];
 
 /// How many cases must agree, in a whole run and in a quick one. Raise them as kiln improves.
-const FLOOR: usize = 0;
-const QUICK_FLOOR: usize = 0;
+const FLOOR: usize = 1080;
+const QUICK_FLOOR: usize = 800;
 
 const QUICK: &str = "Syntax,block,cmake_language,cmake_parse_arguments,cmake_path,configure_file,continue,\
                      execute_process,file-STRINGS,foreach,function,get_filename_component,if,include,list,math,\
