@@ -59,7 +59,8 @@ pub(crate) fn enable(interp: &mut Interpreter, languages: &[Str], is_optional: b
     let facts = prepare_system(interp)?;
     let file = |language: &Str| cat!(facts, "/CMake", language, "Compiler.cmake");
     let mut untested = Vec::new();
-    for &language in &unique {
+    for (index, &language) in unique.iter().enumerate() {
+        interp.project_mut().next_language = unique.get(index + 1).copied().cloned();
         if load_compiler(interp, language, &file(language))? {
             untested.push(language);
         }

@@ -26,6 +26,8 @@ pub struct Project {
     pub make_program: Str,
     /// Where a `try_compile` finds what its outer project learned of the platform and compilers.
     pub facts_dir: Option<Str>,
+    /// While a compiler is being found, the language whose turn is next.
+    pub next_language: Option<Str>,
     /// Compiler variables whose cache entry no longer names the compiler that was examined, with their new values.
     pub changed_compilers: IndexMap<Str, Str>,
     /// Finds the file of an imported target for a configuration, which is the generator's knowledge.
@@ -75,6 +77,7 @@ impl Project {
             list_file_name: "CMakeLists.txt".into(),
             make_program: Str::EMPTY,
             facts_dir: None,
+            next_language: None,
             changed_compilers: IndexMap::default(),
             imported_location: |_, _, _| None,
             has_run_top_level_includes: false,

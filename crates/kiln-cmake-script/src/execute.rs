@@ -56,7 +56,15 @@ fn file(parsed: &Parsed, keyword: &str) -> Option<Str> {
     given(parsed, keyword).map(|file| path::join(&directory, file))
 }
 
+/// Another way to get the result of a lone command that needs nothing but its output captured. It is told whether the
+/// streams are merged, and gives the exit code with what each stream received, or `None` to have the command run.
+pub type Shortcut = fn(&mut Interpreter, &Command, bool) -> Option<(i32, [Vec<u8>; 2])>;
+
 pub(crate) fn execute_process(interp: &mut Interpreter, arguments: &[Str]) -> Result {
+    execute_process_with(interp, arguments, |_, _, _| None)
+}
+
+pub fn execute_process_with(interp: &mut Interpreter, arguments: &[Str], shortcut: Shortcut) -> Result {
     let parsed = KEYWORDS.parse_strictly(arguments)?;
     let commands = commands(&parsed)?;
     let fatal = fatal_failures(interp, &parsed)?;
@@ -78,14 +86,22 @@ pub(crate) fn execute_process(interp: &mut Interpreter, arguments: &[Str]) -> Re
     let input = file(&parsed, "INPUT_FILE").map(|it| File::open(it.as_path()).or_else(|_| File::open("/dev/null")));
     let (input, errors) = (input.transpose()?, (!is_merged).then(|| errors.sink()));
     let mut captured = [Vec::new(), Vec::new()];
-    let outcomes = Pipeline { commands, input, output: output.sink(), errors, timeout }.run(|index, bytes| {
+    let mut receive = |index: usize, bytes: &[u8]| {
         if streams[index].is_shown() {
             show(index == 1, bytes);
         }
         if streams[index].variable.is_some() && !streams[index].is_quiet {
             captured[if shares_variable { 0 } else { index }].extend_from_slice(bytes);
         }
-    })?;
+    };
+    let is_plain = input.is_none() && timeout.is_none() && streams.iter().all(|it| it.file.is_none());
+    let outcomes = match &commands[..] {
+        [only] if is_plain && let Some((code, texts)) = shortcut(interp, only, is_merged) => {
+            texts.iter().enumerate().for_each(|(index, text)| receive(index, text));
+            Some(vec![Ok(ExitStatus::from_raw(code << 8))])
+        }
+        _ => Pipeline { commands, input, output: output.sink(), errors, timeout }.run(receive)?,
+    };
 
     for (stream, bytes) in streams.iter().zip(captured).take(if shares_variable { 1 } else { 2 }) {
         if let Some(variable) = stream.variable {

@@ -20,7 +20,7 @@ mod string;
 mod template;
 
 pub use configure::Newline;
-pub use execute::describe_status;
+pub use execute::{Shortcut, describe_status, execute_process_with};
 pub use file::{file, write_glob_checks};
 use kiln_base::Str;
 use kiln_cmake_lang::{Builtin, Parsed};

@@ -22,6 +22,9 @@ pub(crate) fn define(interp: &mut Interpreter) {
             Mode::Script => table.iter().for_each(|(name, _)| interp.define_builtins(&[(name, needs_a_project)])),
         }
     }
+    if interp.mode == Mode::Project {
+        interp.define_builtins(&[("execute_process", checks::execute_process)]);
+    }
 }
 
 fn needs_a_project(_: &mut Interpreter, _: &[Str]) -> Result {

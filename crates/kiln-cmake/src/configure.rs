@@ -222,7 +222,7 @@ fn evaluate(
             let _ = std::fs::remove_dir_all(stale.as_path());
             fs_err::create_dir_all(stale.as_path())?;
         }
-        run_top_directory(&mut interp)
+        crate::checks::probing::with_prober(session, || run_top_directory(&mut interp))
     });
     let result = settings::finish(&interp, result);
     (interp, result)

@@ -68,16 +68,23 @@ pub(crate) struct Built {
     pub artifact: Option<Str>,
 }
 
-/// Builds the project of a check, with no manifest on disk.
-pub(crate) fn build_in_memory(interp: &mut Interpreter, target: Option<&Str>) -> Result<Built> {
+/// Builds the project of a check, with no manifest on disk. `shortcut` may build the target's file without the engine.
+pub(crate) fn build_in_memory(
+    interp: &mut Interpreter,
+    target: Option<&Str>,
+    shortcut: impl FnOnce(&kiln_graph::Manifest, &Str) -> Option<kiln_ninja::Transcript>,
+) -> Result<Built> {
     freeze(interp);
     let (model, generator) = (interp.model(), Generator::new(interp.model()));
     let generated = generator.generate();
     report(interp, &generator)?;
     generated.write_files()?;
     let goals = Vec::from_iter(target.map(Str::as_bytes));
-    let built = kiln_ninja::build_in_memory(&generated.graph, model.root().binary_dir.as_path(), &goals, &Direct)?;
     let id = target.and_then(|name| model.find_target(Model::root_id(), name));
     let artifact = id.filter(|&id| model.targets[id].kind.compiles_sources()).map(|id| generator.artifact(id).path());
+    let built = match artifact.as_ref().and_then(|artifact| shortcut(&generated.graph, artifact)) {
+        Some(built) => built,
+        None => kiln_ninja::build_in_memory(&generated.graph, model.root().binary_dir.as_path(), &goals, &Direct)?,
+    };
     Ok(Built { succeeded: built.succeeded, output: built.output, artifact })
 }

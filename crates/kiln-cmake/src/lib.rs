@@ -39,6 +39,7 @@ pub fn main(mut arguments: Vec<OsString>) -> ExitCode {
 fn dispatch(mut arguments: Vec<Str>) -> Result<ExitCode> {
     match arguments.first().map(Str::as_bytes) {
         None => help::usage()?,
+        Some(word) if word == checks::probing::SERVE.as_bytes() => return Ok(kiln_probe::serve()),
         Some(b"--workflow") => return workflow::run(&arguments[1..]),
         Some(b"--install") => install::run(&arguments[1..])?,
         Some(b"--build") => {

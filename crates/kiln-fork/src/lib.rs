@@ -16,5 +16,6 @@ mod spawn;
 mod startup;
 mod tracee;
 
-pub use servers::Servers;
+pub use servers::{Filtered, Servers};
 pub use spawn::{Child, Group, Spawn};
+pub use startup::Inputs;

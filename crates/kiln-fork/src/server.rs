@@ -9,6 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use rustix::fs::{FileType, MemfdFlags, Mode, OFlags};
 use rustix::net::{AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType};
@@ -89,7 +90,7 @@ impl StreamKind {
 pub(crate) struct Server {
     process: Option<Child>,
     socket: File,
-    pub inputs: Inputs,
+    pub inputs: Arc<Inputs>,
     _shim: File,
 }
 
@@ -120,7 +121,8 @@ impl Server {
         let tracee = Tracee::start(command)?;
         let startup = Startup { inputs, shim: &shim_path, has_like_stderr: identity.stderr != StreamKind::Other };
         let inputs = startup.watch(&tracee)?;
-        let mut server = Server { process: Some(tracee.release()?), socket: ours.into(), inputs, _shim: shim };
+        let mut server =
+            Server { process: Some(tracee.release()?), socket: ours.into(), inputs: inputs.into(), _shim: shim };
         server.socket.read_exact(&mut [0])?;
         Ok(server)
     }
@@ -128,7 +130,8 @@ impl Server {
     /// Fails, having started nothing, only if the server is of no more use.
     pub(crate) fn fork(&mut self, request: &Request) -> io::Result<Child> {
         let [input, output, error] = request.spawn.streams;
-        let descriptors: [BorrowedFd; DESCRIPTORS] = [input, output, error, request.directory.as_fd()];
+        let reply = request.filter.map_or(input, |filter| filter.reply);
+        let descriptors: [BorrowedFd; DESCRIPTORS] = [input, output, error, request.directory.as_fd(), reply];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(DESCRIPTORS))];
         let mut rights = SendAncillaryBuffer::new(&mut space);
         rights.push(SendAncillaryMessage::ScmRights(&descriptors));
@@ -165,25 +168,34 @@ fn check_servable(identity: &Identity) -> io::Result<()> {
     }))
 }
 
+/// A seccomp program for a fork to install, and where it is to send the listener.
+#[derive(Clone, Copy)]
+pub(crate) struct Filter<'a> {
+    pub program: &'a [u8],
+    pub reply: BorrowedFd<'a>,
+}
+
 /// A command in the form in which a server takes it.
 pub(crate) struct Request<'a> {
     spawn: &'a Spawn<'a>,
+    filter: Option<Filter<'a>>,
     bytes: Vec<u8>,
     directory: OwnedFd,
 }
 
 impl<'a> Request<'a> {
     /// `None` if only a normal start can run the command, or say what is wrong with it.
-    pub(crate) fn new(spawn: &'a Spawn, identity: &Identity) -> Option<Request<'a>> {
+    pub(crate) fn new(spawn: &'a Spawn, identity: &Identity, filter: Option<Filter<'a>>) -> Option<Request<'a>> {
         let value = spawn.environment.iter().rfind(|(name, _)| identity.varies(name)).map(|(_, value)| value);
         let mut bytes = Vec::new();
         for argument in [value.unwrap_or(&OsString::new())].into_iter().chain(spawn.arguments) {
             bytes.extend_from_slice(Some(argument.as_encoded_bytes()).filter(|text| !text.contains(&0))?);
             bytes.push(0);
         }
-        bytes.extend(spawn.group.id().to_ne_bytes());
+        let program = filter.map_or(&[][..], |filter| filter.program);
+        bytes.extend([program, &spawn.group.id().to_ne_bytes(), &(program.len() as i32).to_ne_bytes()].concat());
         let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
         let directory = rustix::fs::open(spawn.directory, flags, Mode::empty()).ok()?;
-        (bytes.len() <= REQUEST_SIZE).then_some(Request { spawn, bytes, directory })
+        (bytes.len() <= REQUEST_SIZE).then_some(Request { spawn, filter, bytes, directory })
     }
 }

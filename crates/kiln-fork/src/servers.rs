@@ -1,11 +1,16 @@
 //! Deciding which programs get a server, and handing commands to them.
 
-use std::io;
+use std::io::{self, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::server::{Identity, Request, Server, StreamKind};
-use crate::{Child, Spawn};
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
+
+use crate::server::{Filter, Identity, Request, Server, StreamKind};
+use crate::{Child, Inputs, Spawn};
 
 /// A server costs about two normal starts, so a program gets one only when it has been started this often.
 const USES_BEFORE_SERVING: usize = 3;
@@ -20,6 +25,14 @@ pub struct Servers {
     /// The most recently used is last.
     programs: Mutex<Vec<Arc<Program>>>,
     varying: Option<&'static str>,
+}
+
+pub struct Filtered {
+    pub child: Child,
+    /// Receives the calls that the seccomp program reports.
+    pub listener: OwnedFd,
+    /// What the program read before it was forked, which the listener therefore does not see.
+    pub inputs: Arc<Inputs>,
 }
 
 struct Program {
@@ -51,7 +64,27 @@ impl Servers {
 
     /// Starts a command: as a fork if its program has a server, else normally.
     pub fn spawn(&self, spawn: &Spawn) -> io::Result<Child> {
-        self.program(spawn).and_then(|program| program.fork(spawn)).map_or_else(|| spawn.start(), Ok)
+        self.program(spawn)
+            .and_then(|program| program.fork(spawn, None))
+            .map_or_else(|| spawn.start(), |(child, _)| Ok(child))
+    }
+
+    /// Forks a command that runs under a seccomp program, which must allow `sendmsg` and `close`. If the program has
+    /// no server, starts nothing.
+    pub fn fork_filtered(&self, spawn: &Spawn, program: &[u8]) -> Option<Filtered> {
+        let (ours, theirs) = UnixStream::pair().ok()?;
+        let (child, inputs) = self.program(spawn)?.fork(spawn, Some(Filter { program, reply: theirs.as_fd() }))?;
+        drop(theirs);
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut rights = RecvAncillaryBuffer::new(&mut space);
+        _ = rustix::net::recvmsg(ours, &mut [IoSliceMut::new(&mut [0])], &mut rights, RecvFlags::CMSG_CLOEXEC);
+        if let Some(RecvAncillaryMessage::ScmRights(mut descriptors)) = rights.drain().next()
+            && let Some(listener) = descriptors.next()
+        {
+            return Some(Filtered { child, listener, inputs });
+        }
+        child.kill();
+        None
     }
 
     /// Starts a server for commands like `spawn` at once. The error says why there can be none.
@@ -82,16 +115,16 @@ impl Servers {
 }
 
 impl Program {
-    fn fork(self: &Arc<Self>, spawn: &Spawn) -> Option<Child> {
+    fn fork(self: &Arc<Self>, spawn: &Spawn, filter: Option<Filter>) -> Option<(Child, Arc<Inputs>)> {
         let shared = self.choose_server()?;
-        let request = Request::new(spawn, &self.identity)?;
+        let request = Request::new(spawn, &self.identity, filter)?;
         let mut server = lock(&shared);
         let child = server.inputs.are_unchanged().then(|| server.fork(&request).ok()).flatten();
         if child.is_none() {
             lock(&self.pool).servers.retain(|other| !Arc::ptr_eq(other, &shared));
             self.uses.store(0, Ordering::Relaxed);
         }
-        child
+        Some((child?, server.inputs.clone()))
     }
 
     /// An idle server if there is one. Asks for another if there is not.

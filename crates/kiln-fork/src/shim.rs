@@ -18,8 +18,8 @@ type Strings = *mut *mut c_char;
 type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
 type Start = unsafe extern "C" fn(Main, c_int, Strings, usize, usize, usize, usize) -> c_int;
 
-/// `SYS_clone`, `SYS_set_robust_list` and `SYS_get_robust_list`.
-const CALLS: [c_long; 3] = if cfg!(target_arch = "x86_64") { [56, 273, 274] } else { [220, 99, 100] };
+/// `SYS_clone`, `SYS_set_robust_list`, `SYS_get_robust_list` and `SYS_seccomp`.
+const CALLS: [c_long; 4] = if cfg!(target_arch = "x86_64") { [56, 273, 274, 317] } else { [220, 99, 100, 277] };
 /// `CLONE_PARENT | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD`
 const CLONE_FLAGS: usize = 0x8000 | 0x0100_0000 | 0x0020_0000 | 17;
 const READ_WRITE: c_int = 3;
@@ -27,6 +27,7 @@ const PRIVATE_ANONYMOUS: c_int = 0x22;
 const RTLD_NEXT: isize = -1;
 const PR_SET_MM: c_int = 35;
 const PR_SET_MM_MAP: usize = 14;
+const PR_SET_NO_NEW_PRIVS: c_int = 38;
 const PR_GET_TID_ADDRESS: c_int = 40;
 
 /// `struct msghdr`
@@ -35,7 +36,7 @@ struct Message(usize, usize, *mut (*mut u8, usize), usize, *mut Rights, usize, c
 
 /// `struct cmsghdr` with its descriptors.
 #[repr(C)]
-struct Rights([usize; 2], [c_int; DESCRIPTORS]);
+struct Rights(usize, [c_int; 2], [c_int; DESCRIPTORS]);
 
 /// The start of `struct dl_phdr_info`.
 #[repr(C)]
@@ -75,6 +76,7 @@ unsafe extern "C" {
     fn read(descriptor: c_int, buffer: *mut u8, size: usize) -> isize;
     fn recvmsg(socket: c_int, message: &mut Message, flags: c_int) -> isize;
     fn sbrk(increment: isize) -> usize;
+    fn sendmsg(socket: c_int, message: &Message, flags: c_int) -> isize;
     fn setpgid(process: c_int, group: c_int) -> c_int;
     fn syscall(number: c_long, ...) -> c_long;
     fn unsetenv(name: *const c_char) -> c_int;
@@ -163,36 +165,50 @@ unsafe extern "C" fn serve(_: c_int, own_arguments: Strings, _: Strings) -> c_in
     assert!(mprotect(request, REQUEST_SIZE * 9, READ_WRITE) == 0);
     unsetenv(c"LD_PRELOAD".as_ptr());
     unsetenv(c"LD_BIND_NOW".as_ptr());
-    let [clone, set_robust_list, get_robust_list] = CALLS;
+    let [clone, set_robust_list, get_robust_list, _] = CALLS;
     let (mut thread_id, mut robust_list, mut robust_size) = (0usize, 0usize, 0usize);
     assert!(prctl(PR_GET_TID_ADDRESS, &mut thread_id) == 0);
     syscall(get_robust_list, 0, &mut robust_list, &mut robust_size);
     let mut layout = memory_layout();
     loop {
-        let mut rights = Rights([0; 2], [-1; DESCRIPTORS]);
+        let mut rights = Rights(0, [0; 2], [-1; DESCRIPTORS]);
         let mut buffer = (request, REQUEST_SIZE);
         let length = recvmsg(CONTROL, &mut Message(0, 0, &mut buffer, 1, &mut rights, size_of::<Rights>(), 0), 0);
-        assert!(length > 0 && !rights.1.contains(&-1));
+        assert!(length > 0 && !rights.2.contains(&-1));
+        let [group, filter_size] = request.offset(length - 8).cast::<[c_int; 2]>().read_unaligned();
+        let text_size = length as usize - 8 - filter_size as usize;
         // Unlike `fork`, this makes the child kiln's own and runs no fork handlers. The order of the last two
         // arguments varies by architecture; the one that is not the thread id's address is ignored.
         let child = syscall(clone, CLONE_FLAGS, 0usize, 0usize, thread_id, thread_id) as c_int;
         if child == 0 {
             syscall(set_robust_list, robust_list, robust_size);
-            let [input, output, error, directory] = rights.1;
-            let group = request.offset(length - 4).cast::<c_int>().read_unaligned();
+            let [input, output, error, directory, reply] = rights.2;
             assert!(setpgid(0, group) == 0 && fchdir(directory) == 0);
             assert!(dup2(input, 0) == 0 && dup2(output, 1) == 1 && dup2(error, 2) == 2);
-        }
-        rights.1.iter().for_each(|&descriptor| _ = close(descriptor));
-        if child == 0 {
             let value = CStr::from_ptr(request.cast()).count_bytes() + 1;
-            let text = slice::from_raw_parts_mut(request.add(value), length as usize - 4 - value);
-            (layout[7], layout[8]) = (text.as_ptr() as usize, text.as_ptr_range().end as usize);
+            (layout[7], layout[8]) = (request as usize + value, request as usize + text_size);
             prctl(PR_SET_MM, PR_SET_MM_MAP, &layout, size_of_val(&layout), 0usize);
+            if filter_size > 0 {
+                install_filter(slice::from_raw_parts(request.add(text_size), filter_size as usize), reply);
+            }
+        }
+        rights.2.iter().for_each(|&descriptor| _ = close(descriptor));
+        if child == 0 {
+            let text = slice::from_raw_parts_mut(layout[7] as *mut u8, layout[8] - layout[7]);
             return run_main(text, request.add((length as usize).next_multiple_of(8)).cast());
         }
         write(CONTROL, child.max(0).to_ne_bytes().as_ptr(), 4);
     }
+}
+
+unsafe fn install_filter(filter: &[u8], reply: c_int) {
+    prctl(PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize);
+    // `SECCOMP_SET_MODE_FILTER`, with `SECCOMP_FILTER_FLAG_NEW_LISTENER` and `SECCOMP_FILTER_FLAG_SPEC_ALLOW`.
+    let listener = syscall(CALLS[3], 1usize, 8 | 4usize, &[filter.len() / 8, filter.as_ptr() as usize]) as c_int;
+    // One descriptor, as `SOL_SOCKET` and `SCM_RIGHTS`.
+    let (mut rights, mut byte) = (Rights(20, [1, 1], [listener; DESCRIPTORS]), 0);
+    assert!(sendmsg(reply, &Message(0, 0, &mut (&raw mut byte, 1), 1, &mut rights, 20, 0), 0) == 1);
+    close(listener);
 }
 
 unsafe fn run_main(text: &mut [u8], arguments: Strings) -> c_int {

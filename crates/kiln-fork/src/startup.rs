@@ -14,7 +14,7 @@ use crate::tracee::{Call, Tracee};
 
 /// The files that a start-up read or looked for, as they were then.
 #[derive(Default)]
-pub(crate) struct Inputs(Vec<(PathBuf, Option<Stamp>)>);
+pub struct Inputs(Vec<(PathBuf, Option<Stamp>)>);
 
 /// Device, inode, size and change time, which unlike the modification time cannot be set back.
 type Stamp = (u64, u64, u64, i64, i64);
@@ -30,7 +30,7 @@ impl Inputs {
         }
     }
 
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.0.iter().map(|(path, _)| &**path)
     }
 

@@ -53,6 +53,13 @@ pub(crate) const COMMANDS: &[Command] = &[
         run: kiln_test_tools::split_file_main,
     },
     // kiln's own
+    #[cfg(feature = "cmake")]
+    Command {
+        name: "cache",
+        links: &[],
+        about: "Show, prune or clear what kiln remembers",
+        run: kiln_probe::command::main,
+    },
     Command {
         name: "link",
         links: &[],

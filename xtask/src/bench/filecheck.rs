@@ -19,7 +19,7 @@ pub(super) const JOBS: &[Job] = &[
     },
     Job {
         name: "filecheck-dag",
-        about: "FileCheck, 10,000 CHECK-DAG lines",
+        about: "FileCheck, 2,000 CHECK-DAG lines",
         warm: "none",
         runs: 5,
         exit_code: 0,
@@ -44,7 +44,7 @@ fn corpus(run: &Run) -> Result<Command> {
 }
 
 fn dag(run: &Run) -> Result<Command> {
-    const LINES: usize = 10_000;
+    const LINES: usize = 2_000;
     let (mut checks, mut input) = (String::new(), String::new());
     for line in 0..LINES {
         writeln!(input, "  %v{line} = load i32, ptr @global{line}, align 4")?;

@@ -46,6 +46,8 @@ pub(super) fn compare(world: &World, job: &'static Job, runs: usize) -> Result<C
 fn time(mut command: Command, exit_code: i32, log: &Path) -> Result<Sample> {
     let output = std::fs::File::create(log)?;
     command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+    // A child's peak starts from its parent's, so forget what preparing took.
+    _ = std::fs::write("/proc/self/clear_refs", "5");
     let start = Instant::now();
     let usage = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
     let seconds = start.elapsed().as_secs_f64();

@@ -9,7 +9,7 @@ use kiln_cmake_lang::{Cache, CacheKind, Interpreter, Mode, Result, abort, bail};
 use kiln_cmake_project::{ProjectAccess, run_top_directory};
 
 use super::request::{Request, Source, Subject};
-use super::source_project;
+use super::{probing, remembered, source_project};
 use crate::generator_choice::GeneratorChoice;
 use crate::session::Session;
 use crate::settings::{self, Setting};
@@ -96,13 +96,18 @@ pub(super) fn build(outer: &mut Interpreter, request: &Request) -> Result<Outcom
                 HashMap::<(), ()>::default().hasher().hash_one(request.variable) % 0x10_0000
             ));
             let files = write_sources(outer, sources, &directory.path)?;
+            if probing::is_scout() {
+                inner.model_mut().generated.extend(files.iter().cloned());
+            }
             source_project::declare(&mut inner, outer, &request.options, &name, &files)?;
             kiln_cmake_project::end_directory(&mut inner);
             (Some(name), Ok(()))
         }
     };
     let built = settings::finish(&inner, result).and_then(|()| {
-        let built = generate::build_in_memory(&mut inner, target.as_ref());
+        let built = generate::build_in_memory(&mut inner, target.as_ref(), |manifest, artifact| {
+            remembered::build(outer, request, &directory.path, manifest, artifact)
+        });
         built.map_err(|stop| settings::finish(&inner, Err(stop)).err().unwrap_or(kiln_cmake_lang::Stop::Aborted))
     });
     let Ok(built) = built else { abort!("The project of this check could not be configured.") };
@@ -133,7 +138,9 @@ fn write_sources(outer: &mut Interpreter, sources: &[Source], directory: &Str) -
         }
         Source::Written(name, content) => {
             let file = path::join(directory, name);
-            fs_err::write(file.as_path(), content)?;
+            if !probing::is_scout() {
+                fs_err::write(file.as_path(), content)?;
+            }
             Ok(file)
         }
     };

@@ -1,10 +1,15 @@
 //! `try_compile` and `try_run`. The little project is configured, generated and built in this process.
 
 mod build;
+mod detection;
+mod plan;
+pub(crate) mod probing;
+mod remembered;
 mod request;
 mod run;
 mod source_project;
 
+pub(crate) use detection::execute_process;
 use kiln_base::{Str, cat, path};
 use kiln_cmake_base::truth;
 use kiln_cmake_lang::{CacheKind, Interpreter, Result, Stop, abort};
@@ -26,7 +31,7 @@ fn compile(interp: &mut Interpreter, request: &Request, output_keyword: &str) ->
     if !request.options.has("NO_LOG") {
         log(interp, request, &outcome);
     }
-    if let Some(destination) = request.options.one("COPY_FILE") {
+    if let Some(destination) = request.options.one("COPY_FILE").filter(|_| !probing::is_scout()) {
         let copy = |artifact: &Str| {
             fs_err::create_dir_all(path::from_bytes(path::parent(destination)))?;
             // The old copy may be running, or may be a link to something else.

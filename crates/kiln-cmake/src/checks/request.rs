@@ -37,6 +37,8 @@ pub(super) struct Request<'a> {
     pub binary_dir: Option<&'a Str>,
     pub subject: Subject<'a>,
     pub options: Parsed<'a>,
+    /// Whether what is built will be run or copied.
+    pub needs_artifact: bool,
 }
 
 pub(super) enum Subject<'a> {
@@ -81,7 +83,7 @@ impl<'a> Request<'a> {
         if options.one("SOURCES_TYPE").is_some_and(|kind| *kind != "NORMAL") {
             bail!("kiln supports only SOURCES_TYPE NORMAL.");
         }
-        Ok(Request { variable, binary_dir, subject, options })
+        Ok(Request { variable, binary_dir, subject, needs_artifact: is_run || options.has("COPY_FILE"), options })
     }
 }
 

@@ -53,6 +53,9 @@ pub(crate) fn try_run(interp: &mut Interpreter, arguments: &[Str]) -> Result {
 }
 
 fn execute(interp: &Interpreter, words: &[Str], request: &Request, is_split: bool) -> std::io::Result<Run> {
+    if super::probing::is_scout() {
+        return Ok(Run { result: "0".into(), ..Run::default() });
+    }
     // The arguments are joined and split again, so one of them may hold several.
     let arguments = kiln_cmake_base::words::split_unix(&kiln_base::join(request.options.many("ARGS"), " "));
     let mut command = Command::new(words[0].as_path());
