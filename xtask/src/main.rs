@@ -4,6 +4,7 @@
 
 mod bench;
 mod conform;
+mod gn_trees;
 mod process;
 mod projects;
 mod world;

@@ -1,6 +1,6 @@
 //! Reading input files, and remembering them so that the build regenerates when one changes.
 
-use std::io::{self, Read};
+use std::io::{self};
 use std::sync::Mutex;
 
 use kiln_base::{HashMap, HashSet, Str, cat};
@@ -30,7 +30,7 @@ impl Files {
 
     fn find(&self, layout: &Layout, file: &Str, usage: Span) -> Result<(Str, Vec<u8>)> {
         for path in self.candidates(layout, file) {
-            match read(&path) {
+            match std::fs::read(path.as_path()) {
                 Ok(text) => return Ok((path, text)),
                 Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
                 Err(error) => return Err(Error::at(usage, format!("Cannot read {path}: {error}."))),
@@ -71,10 +71,4 @@ impl Files {
         paths.dedup();
         paths
     }
-}
-
-fn read(path: &Str) -> io::Result<Vec<u8>> {
-    let mut text = Vec::new();
-    std::fs::File::open(path.as_path())?.read_to_end(&mut text)?;
-    Ok(text)
 }

@@ -44,14 +44,20 @@ impl Project {
             loader.request_file(&mut state, default.0, self.root_dir.path.clone(), self.root_dir.origin, tasks);
             loader.need(&mut state, &default.0.label(), default.1, tasks);
         });
-        let State { errors, declarations, .. } = loader.state.into_inner().expect(UNPOISONED);
+        let State { mut errors, declarations, toolchains, .. } = loader.state.into_inner().expect(UNPOISONED);
+        if errors.is_empty() {
+            errors.extend(toolchains.iter().filter_map(|(label, readiness)| match readiness {
+                Readiness::Waiting { directories, .. } => Some(undefined_toolchain(*label, directories.first()?.1)),
+                Readiness::Ready(_) => None,
+            }));
+        }
         if let Some(error) = errors.into_iter().min_by_key(|error| error.span().sort_key()) {
             return Err(error);
         }
         let needed = declarations.into_iter().filter_map(|(declaration, is_needed)| is_needed.then_some(declaration));
         let build = kiln_gn_model::resolve(loader.default.layout.clone(), needed.collect())?;
         if !build.items.contains_key(&default.0.label()) {
-            bail!(default.1, "The toolchain {} is not defined.", default.0.text());
+            return Err(undefined_toolchain(default.0, default.1));
         }
         let of_toolchains = build.toolchains.iter().filter(|toolchain| toolchain.label != default.0);
         let set = of_toolchains.map(|toolchain| &*toolchain.arguments).chain([&given]);
@@ -75,6 +81,10 @@ impl Project {
         context.base = Arc::new(base);
         Ok(default)
     }
+}
+
+fn undefined_toolchain(toolchain: ToolchainLabel, usage: Span) -> Error {
+    Error::at(usage, format!("The toolchain {} is not defined.", toolchain.text()))
 }
 
 struct Loader<'a> {

@@ -3,7 +3,7 @@
 use kiln_base::Str;
 use kiln_gn_syntax::Span;
 
-use crate::{Label, UsedConfig, Visibility, named_enum};
+use crate::{ConfigId, Label, TargetId, UsedConfig, Visibility, named_enum};
 
 named_enum! {
     pub enum Flag {
@@ -32,6 +32,10 @@ named_enum! {
 }
 
 impl Flag {
+    /// Those that pass from dependencies to the target that links them.
+    pub const INHERITED: [Flag; 5] =
+        [Flag::Libs, Flag::LibDirs, Flag::Frameworks, Flag::WeakFrameworks, Flag::FrameworkDirs];
+
     pub fn holds_directories(self) -> bool {
         matches!(self, Self::FrameworkDirs | Self::IncludeDirs | Self::LibDirs)
     }
@@ -51,6 +55,10 @@ impl Flags {
         self.0.iter().find(|(known, _)| *known == flag).map_or(&[], |(_, values)| values)
     }
 
+    pub(crate) fn has_inherited(&self) -> bool {
+        self.0.iter().any(|(flag, _)| Flag::INHERITED.contains(flag))
+    }
+
     pub fn append(&mut self, flag: Flag, values: Vec<Str>) {
         match self.0.iter_mut().find(|(known, _)| *known == flag) {
             Some((_, known)) => known.extend(values),
@@ -62,6 +70,12 @@ impl Flags {
     pub fn append_all(&mut self, other: Flags) {
         other.0.into_iter().for_each(|(flag, values)| self.append(flag, values));
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FlagOwner {
+    Target(TargetId),
+    Config(ConfigId),
 }
 
 #[derive(Debug)]

@@ -41,12 +41,10 @@ pub fn without_slash(directory: &[u8]) -> Str {
 
 /// Whether each component after the first `skip` bytes is a plain name.
 fn is_plain(text: &[u8], skip: usize) -> bool {
-    let mut before = b'/';
-    text[skip..].iter().all(|&byte| {
-        let fits = byte != b'\\' && !(before == b'/' && matches!(byte, b'/' | b'.'));
-        before = byte;
-        fits
-    })
+    let [first, rest @ ..] = &text[skip..] else { return true };
+    // No early exit, so that the loop is vectorised.
+    let is_odd = |before: u8, byte: u8| (byte == b'\\') | ((before == b'/') & ((byte == b'/') | (byte == b'.')));
+    !text[skip..].iter().zip(rest).fold(is_odd(b'/', *first), |found, (&before, &byte)| found | is_odd(before, byte))
 }
 
 impl Layout {

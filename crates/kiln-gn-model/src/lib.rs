@@ -19,7 +19,7 @@ mod toolchain;
 mod value;
 
 pub use build::{Build, ConfigId, Item, PoolId, TargetId, ToolchainId};
-pub use flags::{Config, Flag, Flags};
+pub use flags::{Config, Flag, FlagOwner, Flags};
 pub use label::{Label, LabelPattern, ToolchainLabel, Visibility};
 pub use layout::{Layout, Tree, directory_of, without_slash};
 pub use libraries::Walker;

@@ -1,10 +1,10 @@
-//! Walks over dependencies: which libraries, and which of their settings, reach a target.
+//! Walks over dependencies: which libraries reach a target.
 //!
 //! These are found on demand. Kept for each target, they would take memory by the square of the build's depth.
 
 use kiln_base::{Id, IndexSet, Str};
 
-use crate::{Build, DependencyKind, Flag, Flags, Target, TargetId, TargetKind};
+use crate::{Build, DependencyKind, Flag, FlagOwner, Target, TargetId, TargetKind};
 
 /// Scratch space for walks, which costs nothing to reset.
 pub struct Walker {
@@ -49,7 +49,7 @@ impl Walker {
 }
 
 fn linked(target: &Target) -> impl Iterator<Item = TargetId> {
-    target.linked_deps().iter().map(|dependency| dependency.target)
+    target.deps.iter().take_while(|dependency| dependency.kind != DependencyKind::Data).map(|linked| linked.target)
 }
 
 fn public(target: &Target) -> impl Iterator<Item = TargetId> {
@@ -106,26 +106,12 @@ impl Build {
         }
     }
 
-    /// The flags of the target and of each dependency whose `libs`, `lib_dirs` and frameworks it inherits.
-    pub fn link_contributors<'a>(&'a self, target: &'a Target, walker: &mut Walker) -> Vec<&'a Flags> {
-        let mut flags: Vec<&Flags> = self.flag_sets(target).collect();
-        let mut configs: kiln_base::HashSet<_> = target.configs.iter().map(|used| used.config).collect();
-        walker.walk(linked(target), |id, next| {
-            let dependency = &self.targets[id];
-            if !dependency.is_final() || dependency.kind == TargetKind::StaticLibrary {
-                flags.push(&dependency.flags);
-                let new = dependency.configs.iter().filter(|used| configs.insert(used.config));
-                flags.extend(new.map(|used| &self.configs[used.config].flags));
-                next.extend(linked(dependency));
-            }
+    /// The distinct values of one of [`Flag::INHERITED`], from the target and what it links.
+    pub fn inherited_values(&self, target: &Target, flag: Flag) -> IndexSet<&Str> {
+        let flags = target.link_settings.iter().map(|owner| match *owner {
+            FlagOwner::Target(id) => &self.targets[id].flags,
+            FlagOwner::Config(id) => &self.configs[id].flags,
         });
-        flags
-    }
-}
-
-impl Flag {
-    /// The distinct values of this flag in [`Build::link_contributors`].
-    pub fn gather<'a>(self, contributors: &[&'a Flags]) -> IndexSet<&'a Str> {
-        contributors.iter().flat_map(|flags| flags.get(self)).collect()
+        flags.flat_map(|flags| flags.get(flag)).collect()
     }
 }

@@ -4,8 +4,8 @@ use kiln_base::Str;
 use kiln_gn_syntax::Span;
 
 use crate::{
-    ConfigId, Conversion, Flags, Label, LabelPattern, Members, Pattern, PoolId, TargetId, ToolKind, ToolchainId, Value,
-    Visibility, named_enum,
+    ConfigId, Conversion, FlagOwner, Flags, Label, LabelPattern, Members, Pattern, PoolId, TargetId, ToolKind,
+    ToolchainId, Value, Visibility, named_enum,
 };
 
 named_enum! {
@@ -151,6 +151,8 @@ pub struct Target {
     pub hard_deps: Vec<TargetId>,
     /// The libraries that pass through this one although it is final.
     pub forwarded_libraries: Vec<TargetId>,
+    /// Whatever gives this target values of [`Flag::INHERITED`](crate::Flag::INHERITED), in order.
+    pub link_settings: Vec<FlagOwner>,
 }
 
 impl Target {
@@ -192,6 +194,7 @@ impl Target {
             link_output: None,
             hard_deps: Vec::new(),
             forwarded_libraries: Vec::new(),
+            link_settings: Vec::new(),
         }
     }
 

@@ -20,3 +20,6 @@ pub use source::{Source, Span};
 pub const MAX_NESTING: usize = 2000;
 /// The stack that a thread needs to parse, run or format a file that nests [`MAX_NESTING`] deep.
 pub const STACK_SIZE: usize = 256 << 20;
+
+#[cfg(test)]
+mod tests;

@@ -1,7 +1,8 @@
-//! `gn clean`.
+//! `gn clean` and `gn clean_stale`.
 
 use std::process::ExitCode;
 
+use kiln_gn_eval::Project;
 use kiln_gn_syntax::{Result, bail};
 
 use crate::open::{ARGUMENTS_FILE, MANIFEST};
@@ -30,4 +31,18 @@ pub(crate) fn run(line: &CommandLine, _: &mut Output) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+pub(crate) fn stale(line: &CommandLine, _: &mut Output) -> Result<ExitCode> {
+    line.words
+        .iter()
+        .try_for_each(|word| remove_stale(&open::generated_project(line, word)?))
+        .map(|()| ExitCode::SUCCESS)
+}
+
+pub(crate) fn remove_stale(project: &Project) -> Result<()> {
+    Ok(kiln_ninja::after_generating(
+        project.build_file("").as_path(),
+        &kiln_ninja::Tidy { restat: &[], clean_dead: true },
+    )?)
 }

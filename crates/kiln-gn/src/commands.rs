@@ -48,6 +48,29 @@ const DEFAULT_TOOLCHAIN: Switch = ("--default-toolchain", "Let patterns match in
 const CLOSURE: &[Switch] =
     &[("--all", "Follow dependencies to the end"), ("--tree", "Print a tree; with --all, repeat subtrees")];
 
+const VARIABLES: &[(&str, &str)] = &[
+    (
+        "current_cpu",
+        "An argument: the processor that the current toolchain builds for. Empty unless the build sets it.",
+    ),
+    ("current_os", "An argument: the system that the current toolchain builds for. Empty unless the build sets it."),
+    ("current_toolchain", "The label of the toolchain for which this file is running."),
+    ("default_toolchain", "The label that set_default_toolchain() named."),
+    ("gn_version", "The release of GN whose language this is."),
+    ("host_cpu", "An argument: this machine's processor, such as \"x64\"."),
+    ("host_os", "An argument: this machine's system, such as \"linux\"."),
+    ("invoker", "In a template, the scope of the block that invoked it."),
+    ("python_path", "The interpreter of scripts."),
+    ("root_build_dir", "The build directory, in which all commands run."),
+    ("root_gen_dir", "The current toolchain's tree of generated files."),
+    ("root_out_dir", "The current toolchain's directory."),
+    ("target_cpu", "An argument: the processor that the whole build is for. Empty unless it is set."),
+    ("target_gen_dir", "Where this build file's generated files go."),
+    ("target_name", "In a target or template, the name that it was given."),
+    ("target_os", "An argument: the system that the whole build is for. Empty unless it is set."),
+    ("target_out_dir", "Where this build file's object files go."),
+];
+
 const COMMANDS: &[Command] = &[
     Command {
         name: "args",
@@ -84,6 +107,14 @@ const COMMANDS: &[Command] = &[
         run: clean::run,
     },
     Command {
+        name: "clean_stale",
+        operands: "OUT...",
+        operand_count: 1..=MANY,
+        about: "Delete the outputs that the build no longer makes",
+        switches: &[],
+        run: clean::stale,
+    },
+    Command {
         name: "desc",
         operands: "OUT LABEL_OR_PATTERN [WHAT]",
         operand_count: 2..=3,
@@ -109,6 +140,7 @@ const COMMANDS: &[Command] = &[
         about: "Write the Ninja build",
         switches: &[&[
             ("--check[=system]", "Also check includes"),
+            ("--clean-stale", "Also delete the outputs that the build no longer makes"),
             (
                 "--export-compile-commands[=NAMES]",
                 "Write compile_commands.json, for all targets or those with these names",
@@ -222,12 +254,15 @@ fn explain(topic: Option<&Str>, output: &mut Output) -> Result<ExitCode> {
         output.lines(command.switches.iter().copied().flatten().chain(COMMON).map(row));
     } else if let Some(found) = Function::ALL.iter().find(|function| function.name == topic) {
         output.line(function(found));
+    } else if topic == "variables" || VARIABLES.iter().any(|(name, _)| *name == topic) {
+        let wanted = VARIABLES.iter().filter(|(name, _)| topic == "variables" || *name == topic);
+        output.lines(wanted.map(|(name, about)| format!("{name}\n    {about}")));
     } else if topic == "functions" {
         output.lines(Function::ALL.iter().map(function));
     } else if topic.is_empty() {
         output.line("Generates Ninja builds from GN files.\n\nUsage: gn COMMAND OUT [SWITCHES]\n\nCommands:");
-        output.lines(COMMANDS.iter().map(|command| format!("  {:<9}{}", command.name, command.about)));
-        output.line("\n`gn help COMMAND` lists a command's switches, and `gn help functions` the built-in functions.");
+        output.lines(COMMANDS.iter().map(|command| format!("  {:<13}{}", command.name, command.about)));
+        output.line("\n`gn help COMMAND` lists a command's switches; `gn help functions` and `gn help variables` list the built-ins.");
     } else {
         let topics =
             COMMANDS.iter().map(|command| command.name).chain(Function::ALL.iter().map(|function| function.name));

@@ -25,7 +25,9 @@ pub(crate) fn run(line: &CommandLine, output: &mut Output) -> Result<ExitCode> {
     for (name, result) in line.words.iter().zip(results) {
         match &result {
             Ok(true) if line.has("dry-run") => output.line(name),
-            Ok(true) if !line.has("q") => output.line(format!("Wrote formatted to '{name}'.")),
+            Ok(true) if !line.has("q") => {
+                output.line(format!("Wrote formatted to '{}'.", std::path::absolute(locate(line, name)?)?.display()))
+            }
             Ok(_) => {}
             Err(error) => output.line(error.to_string()),
         }
@@ -35,12 +37,16 @@ pub(crate) fn run(line: &CommandLine, output: &mut Output) -> Result<ExitCode> {
     Ok(ExitCode::from(if failed { 1 } else { 2 * u8::from(changed && line.has("dry-run")) }))
 }
 
+/// Only a name that starts with `//` needs a project.
+fn locate(line: &CommandLine, name: &Str) -> Result<PathBuf> {
+    let path =
+        if name.starts_with(b"//") { open::project(line, &"//".into())?.layout.system(name) } else { name.clone() };
+    Ok(path.as_path().into())
+}
+
 /// Says whether the file was not in the standard layout.
 fn format_file(line: &CommandLine, name: &Str) -> Result<bool> {
-    let path: PathBuf = match name.starts_with(b"//") {
-        true => open::project(line, &"//".into())?.layout.system(name).as_path().into(),
-        false => name.as_path().into(),
-    };
+    let path = locate(line, name)?;
     let before = fs_err::read(&path)?;
     let after = format(Source::new(name, "", before.clone()))?;
     if after != before && !line.has("dry-run") {

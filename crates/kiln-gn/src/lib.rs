@@ -23,6 +23,7 @@ use kiln_gn_syntax::{Error, Result, STACK_SIZE};
 pub use open::load_directory;
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
+    kiln_os::memory::use_small_pages();
     let line = CommandLine::parse(arguments);
     let mut output = Output::default();
     let result =
@@ -39,7 +40,7 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 /// Runs `work` in a pool of threads whose stacks hold the deepest file that the parser accepts.
-fn on_large_stacks<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub fn on_large_stacks<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(STACK_SIZE).build();
     pool.map_err(|error| Error::new(format!("Cannot start threads: {error}.")))?.install(work)
 }

@@ -63,11 +63,12 @@ pub(crate) fn generated(line: &CommandLine, output: &mut Output) -> Result<(Proj
 }
 
 /// Evaluates the project of a build directory afresh, with the root and dotfile that it would regenerate with.
-pub fn load_directory(directory: &Path) -> Result<&'static Loaded> {
+/// Call it [`on_large_stacks`](crate::on_large_stacks).
+pub fn load_directory(directory: &Path) -> Result<&'static kiln_gn_model::Build> {
     let directory = fs_err::canonicalize(directory)?;
     let mut line = generate::regeneration_switches(&directory)?;
     for (_, path) in line.switches.iter_mut().filter(|(name, _)| name == "root" || name == "dotfile") {
         *path = directory.join(path.as_path()).into();
     }
-    crate::on_large_stacks(None, || load(&project(&line, &directory.into())?, &line, &mut Output::default()))
+    Ok(&load(&project(&line, &directory.into())?, &line, &mut Output::default())?.build)
 }

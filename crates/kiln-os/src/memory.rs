@@ -47,6 +47,16 @@ pub fn load_average() -> Option<f64> {
     std::fs::read_to_string("/proc/loadavg").ok()?.split(' ').next()?.parse().ok()
 }
 
+/// Stops the kernel from backing this process, and its children, with 2 MB pages.
+///
+/// The allocator asks for them, and touches one for each size of object. In a short run, clearing them costs more
+/// time than they save, and triples the memory: 67 MB against 24 MB when generating LLVM's GN build.
+#[expect(unsafe_code)]
+pub fn use_small_pages() {
+    // SAFETY: this only sets a flag of the process. A kernel that lacks it answers with an error.
+    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1_u64, 0_u64, 0_u64, 0_u64) };
+}
+
 const ACCOUNT: &str = "KILN_MEMORY_ACCOUNT";
 
 /// A number of bytes from which this process and its descendants reserve what their jobs will need.

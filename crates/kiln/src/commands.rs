@@ -60,6 +60,13 @@ pub(crate) const COMMANDS: &[Command] = &[
         about: "Show, prune or clear what kiln remembers",
         run: kiln_probe::command::main,
     },
+    #[cfg(feature = "gn")]
+    Command {
+        name: "drift",
+        links: &[],
+        about: "Compare a project's GN build with its CMake build",
+        run: kiln_insight::drift::main,
+    },
     Command {
         name: "link",
         links: &[],

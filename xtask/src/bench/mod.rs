@@ -2,6 +2,7 @@
 
 mod cmake;
 mod filecheck;
+mod gn;
 mod install;
 mod lit;
 mod measure;
@@ -25,6 +26,7 @@ const JOBS: &[&[Job]] = &[
     lit::JOBS,
     install::JOBS,
     script::JOBS,
+    gn::JOBS,
 ];
 
 pub(crate) struct Job {

@@ -1,7 +1,9 @@
 //! Suites that hold kiln's results against the reference tools' on the corpus. Each tool has a file of them.
 
 mod cmake;
+mod drift;
 pub(crate) mod filecheck;
+mod gn;
 mod install;
 pub(crate) mod lit;
 mod ninja;
@@ -15,10 +17,12 @@ use crate::world::World;
 #[rustfmt::skip]
 const SUITES: &[&[Suite]] = &[
     cmake::SUITES,
+    drift::SUITES,
     filecheck::SUITES,
     ninja::SUITES,
     lit::SUITES,
     install::SUITES,
+    gn::SUITES,
     runcmake::SUITES,
 ];
 

@@ -29,7 +29,7 @@ impl InputConversion {
         let mut interpreter =
             Interpreter::new(reader.session, reader.context, Mode::Settings, reader.directory.clone());
         interpreter.base = Arc::default();
-        interpreter.depth = reader.depth;
+        (interpreter.depth, interpreter.import_chain) = (reader.depth, reader.import_chain.clone());
         let source = || Source::new(&name, "", text.to_vec());
         Ok(Some(match self.conversion.unwrap_or(Conversion::Default) {
             Conversion::Default => return Ok(None),

@@ -27,6 +27,7 @@ impl Interpreter<'_> {
             }
         };
         if let Some(invoker) = self.use_invoker(self.top(), variable.text()) {
+            self.read(invoker, name.text());
             return self.assign_in_frame(invoker, name, assignment, value);
         }
         let scope = self.own_variable(variable)?;

@@ -103,7 +103,11 @@ impl Interpreter<'_> {
     /// The value of a variable as the frame `from` sees it.
     pub(crate) fn value_of(&mut self, from: usize, name: &[u8], usage: Span) -> Option<Value> {
         match self.use_invoker(from, name) {
-            Some(invoker) => Some(Data::Scope(Arc::new(self.closure(invoker).0.into_members())).at(usage)),
+            Some(invoker) => {
+                // Whoever gets the copy may read any of it.
+                self.frames[invoker].scope.variables_mut().for_each(|(_, variable)| variable.is_used = true);
+                Some(Data::Scope(Arc::new(self.closure(invoker).0.into_members())).at(usage))
+            }
             None => self.read(from, name).cloned(),
         }
     }

@@ -32,8 +32,8 @@ pub(crate) struct Template {
 }
 
 fn bit(name: &[u8]) -> u128 {
-    let [first, last] = [name.first(), name.last()].map(|byte| usize::from(byte.copied().unwrap_or(0)));
-    1 << ((name.len() * 29 + first * 7 + last) % 128)
+    let ends = if let [first, .., last] = *name { usize::from(first) * 7 + usize::from(last) } else { 0 };
+    1 << ((name.len() * 29 + ends) % 128)
 }
 
 pub(crate) fn is_private(name: &[u8]) -> bool {

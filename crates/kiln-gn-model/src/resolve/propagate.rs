@@ -1,12 +1,13 @@
 //! Gives each target what flows to it from its dependencies, and names its outputs.
 
-use kiln_base::{Id, Str};
+use kiln_base::{Id, IndexSet, Str};
 use kiln_gn_syntax::{Error, Result};
 use rayon::prelude::*;
 
 use super::order;
 use crate::{
-    Build, DependencyKind, FileKind, Named, Pattern, Target, TargetId, TargetKind, ToolKind, UsedConfig, Walker,
+    Build, DependencyKind, FileKind, FlagOwner, Named, Pattern, Target, TargetId, TargetKind, ToolKind, UsedConfig,
+    Walker,
 };
 
 pub(super) fn flatten_configs(build: &mut Build) -> Result<()> {
@@ -32,11 +33,13 @@ pub(super) fn propagate(build: &mut Build, order: &[TargetId]) -> Result<()> {
         let [configs, public_configs, all_dependent_configs] = configs(build, target, &mut merger);
         let hard_deps = hard_deps(build, target, &mut walker);
         let forwarded_libraries = build.libraries_to_forward(target, &mut walker);
+        let link_settings = link_settings(build, id, &configs);
         let is_idle = !build.layout.stamp_files && has_nothing_to_do(build, target);
         let target = &mut build.targets[id];
         (target.configs, target.public_configs) = (configs, public_configs);
         target.all_dependent_configs = all_dependent_configs;
         (target.hard_deps, target.forwarded_libraries) = (hard_deps, forwarded_libraries);
+        target.link_settings = link_settings;
         target.dependency_output.take_if(|_| is_idle);
     }
     Ok(())
@@ -90,6 +93,19 @@ fn hard_deps(build: &Build, target: &Target, walker: &mut Walker) -> Vec<TargetI
         hard_deps.extend(inherited.iter().filter(|&&id| walker.meet(id)));
     }
     hard_deps
+}
+
+fn link_settings(build: &Build, id: TargetId, configs: &[UsedConfig]) -> Vec<FlagOwner> {
+    let target = &build.targets[id];
+    let own = target.flags.has_inherited().then_some(FlagOwner::Target(id));
+    let configs = configs.iter().filter(|used| build.configs[used.config].flags.has_inherited());
+    let linked = target.linked_deps().iter().map(|dependency| &build.targets[dependency.target]);
+    let passing = linked.filter(|other| !other.is_final() || other.kind == TargetKind::StaticLibrary);
+    let owners = own
+        .into_iter()
+        .chain(configs.map(|used| FlagOwner::Config(used.config)))
+        .chain(passing.flat_map(|other| other.link_settings.iter().copied()));
+    owners.collect::<IndexSet<_>>().into_iter().collect()
 }
 
 fn has_nothing_to_do(build: &Build, target: &Target) -> bool {

@@ -2,8 +2,7 @@
 
 use kiln_base::{HashSet, IndexSet, Str};
 use kiln_gn_model::{
-    FileKind, Flag, Flags, Named, Placeholder, Precompiled, PrecompiledStyle, Target, TargetId, TargetKind, Tool,
-    ToolKind,
+    FileKind, Flag, Named, Placeholder, Precompiled, PrecompiledStyle, Target, TargetId, TargetKind, Tool, ToolKind,
 };
 use kiln_gn_syntax::{Error, Result};
 use kiln_graph::Shared;
@@ -175,14 +174,10 @@ impl<'a> Steps<'a, '_> {
     fn link(&mut self, tool: &Tool, objects: &IndexSet<Str>, inputs: &[Str], uses: &Uses) {
         let (build, target) = (self.build, self.target);
         let rule = self.common.rules.get(target.toolchain, tool.kind);
-        let contributors = if target.is_final() || self.common.has_library_files {
-            build.link_contributors(target, self.walker)
-        } else {
-            Vec::new()
-        };
         let is_definition = |file: &&kiln_gn_model::File| FileKind::of(&file.path) == Some(FileKind::Definition);
         let definition = target.sources.iter().find(is_definition).map(|file| build.layout.in_build(&file.path));
-        let library_files = Flag::Libs.gather(&contributors).into_iter().filter(|library| library.contains(&b'/'));
+        let library_files =
+            build.inherited_values(target, Flag::Libs).into_iter().filter(|library| library.contains(&b'/'));
         // A shared library with a separate file of its interface is relinked against only when that changes.
         let (direct, indirect): (Vec<&Target>, Vec<&Target>) =
             uses.linked.iter().partition(|other| other.link_output == other.dependency_output);
@@ -202,7 +197,7 @@ impl<'a> Steps<'a, '_> {
             match placeholder {
                 Placeholder::Solibs => words.add("", indirect.iter().flat_map(|other| &other.link_output)),
                 _ if placeholder.is_of_linker() || placeholder == Placeholder::Arflags => {
-                    words = linking(build, target, tool, placeholder, &contributors);
+                    words = linking(build, target, tool, placeholder);
                     words.add("/DEF:", definition.iter().filter(|_| placeholder == Placeholder::Ldflags));
                 }
                 _ => words.0 = build.target_value(target, placeholder).to_vec(),
@@ -217,18 +212,14 @@ impl<'a> Steps<'a, '_> {
     }
 }
 
-fn linking(
-    build: &kiln_gn_model::Build,
-    target: &Target,
-    tool: &Tool,
-    placeholder: Placeholder,
-    contributors: &[&Flags],
-) -> Words {
+fn linking(build: &kiln_gn_model::Build, target: &Target, tool: &Tool, placeholder: Placeholder) -> Words {
     let mut words = Words::default();
-    let directories =
-        |flag: Flag| flag.gather(contributors).into_iter().map(|directory| flags::directory(build, directory));
-    let frameworks =
-        |flag: Flag| flag.gather(contributors).into_iter().filter_map(|name| name.strip_suffix(b".framework"));
+    let directories = |flag: Flag| {
+        build.inherited_values(target, flag).into_iter().map(|directory| flags::directory(build, directory))
+    };
+    let frameworks = |flag: Flag| {
+        build.inherited_values(target, flag).into_iter().filter_map(|name| name.strip_suffix(b".framework"))
+    };
     match placeholder {
         Placeholder::Arflags => words = flags::plain(build, target, placeholder),
         Placeholder::Ldflags => {
@@ -237,7 +228,7 @@ fn linking(
             words.add(&tool.framework_dir_switch, directories(Flag::FrameworkDirs));
         }
         Placeholder::Libs => {
-            for library in Flag::Libs.gather(contributors) {
+            for library in build.inherited_values(target, Flag::Libs) {
                 match library.contains(&b'/') {
                     true => words.start("").escape(&build.layout.in_build(library)),
                     false => words.start(&tool.lib_switch).escape(library),

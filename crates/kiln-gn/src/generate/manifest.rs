@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use kiln_base::{Id, Str};
 use kiln_gn_eval::Project;
-use kiln_gn_model::{Build, Flag, TargetId, Walker};
+use kiln_gn_model::{Build, TargetId, Walker};
 use kiln_gn_syntax::Result;
 use kiln_graph::{Fragment, Manifest};
 use rayon::prelude::*;
@@ -22,10 +22,7 @@ const TARGETS_PER_FRAGMENT: usize = 16;
 pub(super) fn write(project: &Project, build: &Build, makers: &Makers, line: &CommandLine) -> Result<()> {
     let mut head = Fragment::default();
     regeneration::write_step(&mut head, project, line)?;
-    let flags =
-        build.targets.iter().map(|target| &target.flags).chain(build.configs.iter().map(|config| &config.flags));
     let common = Common {
-        has_library_files: flags.flat_map(|flags| flags.get(Flag::Libs)).any(|library| library.contains(&b'/')),
         project,
         build,
         rules: Rules::write(build, &mut head),

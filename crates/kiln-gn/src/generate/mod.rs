@@ -24,7 +24,7 @@ use kiln_os::atomic;
 pub(crate) use regeneration::{DEPFILE, regeneration_switches, write_regenerating_manifest};
 
 use crate::open::ARGUMENTS_FILE;
-use crate::{CommandLine, Output, arguments, check, open};
+use crate::{CommandLine, Output, arguments, check, clean, open};
 
 pub(crate) fn run(line: &CommandLine, output: &mut Output) -> Result<ExitCode> {
     let start = Instant::now();
@@ -55,6 +55,9 @@ pub(crate) fn run(line: &CommandLine, output: &mut Output) -> Result<ExitCode> {
     }
     inputs.extend(side_files.into_iter().map(|(path, _)| path));
     regeneration::finish(&project, &inputs)?;
+    if line.has("clean-stale") {
+        clean::remove_stale(&project)?;
+    }
     if !line.has("q") {
         let (targets, files) = (build.targets.len(), loaded.build_file_count);
         output.line(format!("Done. Made {targets} targets from {files} files in {}ms", start.elapsed().as_millis()));

@@ -25,7 +25,8 @@ pub(super) fn write_step(fragment: &mut Fragment, project: &Project, line: &Comm
     }
     for (name, value) in &line.switches {
         words.push(match &name[..] {
-            b"args" | b"root" | b"dotfile" | b"q" | b"regeneration" | b"short" | b"json" | b"overrides-only" => {
+            b"args" | b"clean-stale" | b"root" | b"dotfile" | b"q" | b"regeneration" | b"short" | b"json"
+            | b"overrides-only" => {
                 continue;
             }
             b"runtime-deps-list-file" => cat!("--", name, "=", Str::from(std::path::absolute(value.as_path())?)),

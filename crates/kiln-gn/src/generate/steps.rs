@@ -14,8 +14,7 @@ pub(super) struct Common<'a> {
     pub project: &'a Project,
     pub build: &'a Build,
     pub rules: Rules,
-    /// Whether any `libs` names a file. If none does, static libraries need not look for inherited ones.
-    pub has_library_files: bool,
+
     /// The object files of each target that another absorbs.
     pub objects: IdVec<TargetId, OnceLock<Vec<Str>>>,
 }

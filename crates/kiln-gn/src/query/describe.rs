@@ -17,9 +17,6 @@ pub(crate) struct Describer<'a> {
     pub listing: Listing,
 }
 
-/// Those that pass from dependencies to the target that links them.
-const INHERITED: [Flag; 5] = [Flag::Libs, Flag::LibDirs, Flag::Frameworks, Flag::WeakFrameworks, Flag::FrameworkDirs];
-
 #[derive(Default)]
 struct Properties(Object);
 
@@ -98,8 +95,7 @@ impl<'a> Describer<'a> {
             properties.text("depfile", (!action.depfile.is_empty()).then(|| action.depfile.text()));
         }
         target.generated_file.iter().for_each(|file| generated_file(file, &mut properties));
-        let contributors = build.link_contributors(target, walker);
-        INHERITED.into_iter().for_each(|flag| properties.list(flag.name(), flag.gather(&contributors)));
+        Flag::INHERITED.into_iter().for_each(|flag| properties.list(flag.name(), build.inherited_values(target, flag)));
         properties.0
     }
 
@@ -114,7 +110,7 @@ impl<'a> Describer<'a> {
         properties.text("output_name", target.output_name.as_ref());
         properties.text("output_dir", target.output_dir.as_ref());
         properties.text("output_extension", target.output_extension.as_ref());
-        for &flag in Flag::ALL.iter().filter(|flag| !INHERITED.contains(flag)) {
+        for &flag in Flag::ALL.iter().filter(|flag| !Flag::INHERITED.contains(flag)) {
             match flag {
                 Flag::PrecompiledHeader | Flag::PrecompiledSource => {
                     properties.text(flag.name(), build.values(target, flag).next())

@@ -1,0 +1,6 @@
+//! Commands that explain builds from what evaluating them gave.
+//!
+//! Knows nothing of how a project's files are evaluated.
+
+#[cfg(feature = "gn")]
+pub mod drift;
