@@ -28,6 +28,7 @@ use kiln_cmake_base::Diagnostic;
 use kiln_cmake_lang::{Result, Stop};
 use kiln_presets::Kind;
 use options::Options;
+pub use script::interpreter as script_interpreter;
 
 pub fn main(mut arguments: Vec<OsString>) -> ExitCode {
     if arguments.first().is_some_and(|first| first == "-E") {

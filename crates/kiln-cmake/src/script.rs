@@ -1,11 +1,16 @@
 //! `cmake -P`.
 
 use kiln_base::{Str, path};
-use kiln_cmake_lang::{Cache, FileScope, Mode, Result};
+use kiln_cmake_lang::{Cache, FileScope, Interpreter, Mode, Result};
 
 use crate::options::Options;
 use crate::session::Session;
 use crate::settings;
+
+/// An interpreter with all that a script may use, for the tools that read scripts of their own.
+pub fn interpreter(directory: &Str) -> Result<Interpreter> {
+    Ok(Session::for_script(&Options::default())?.interpreter(Mode::Script, directory, directory, Cache::default()))
+}
 
 pub(crate) fn run(file: &Str, options: &Options, arguments: &[Str]) -> Result {
     let (session, here) = (Session::for_script(options)?, kiln_os::environment::working_directory());

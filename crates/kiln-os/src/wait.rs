@@ -12,6 +12,11 @@ pub fn until_readable(descriptors: &[BorrowedFd], timeout: Option<Duration>) {
     _ = rustix::event::poll(&mut polled, timeout.and_then(|timeout| Timespec::try_from(timeout).ok()).as_ref());
 }
 
+/// Whether a read would return at once, if only to say that the end has come.
+pub fn is_readable(descriptor: BorrowedFd) -> bool {
+    rustix::event::poll(&mut [PollFd::new(&descriptor, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
+}
+
 /// A descriptor that another thread can make readable.
 pub struct Bell(OwnedFd);
 

@@ -27,6 +27,13 @@ pub(crate) const COMMANDS: &[Command] = &[
     #[cfg(feature = "ninja")]
     Command { name: "ninja", links: &["ninja"], about: "Build from a Ninja manifest", run: kiln_ninja::main },
     // Testing
+    #[cfg(feature = "cmake")]
+    Command {
+        name: "ctest",
+        links: &["ctest"],
+        about: "Run the tests of a CMake build",
+        run: |arguments| kiln_ctest::main(arguments, kiln_cmake::script_interpreter),
+    },
     #[cfg(feature = "lit")]
     Command { name: "lit", links: &["lit", "llvm-lit"], about: "Run the tests of lit suites", run: kiln_lit::main },
     #[cfg(feature = "filecheck")]

@@ -1,6 +1,7 @@
 //! Jobs that time kiln beside a reference tool. Each tool has a file of them.
 
 mod cmake;
+mod ctest;
 mod filecheck;
 mod gn;
 mod install;
@@ -21,6 +22,7 @@ use crate::world::{Side, World};
 const JOBS: &[&[Job]] = &[
     cmake::NEW_DIRECTORIES,
     cmake::JOBS,
+    ctest::JOBS,
     filecheck::JOBS,
     ninja::JOBS,
     lit::JOBS,

@@ -116,13 +116,16 @@ fn inputs(world: &World, _quick: bool) -> Result<String> {
     for directory in suites_below(&copies.join("peer"), &copies.join("peer"))? {
         runs.extend((!RUNS.iter().any(|(path, _)| *path == directory)).then_some((directory, &[][..])));
     }
+    // lit itself stops with an exception here: it cannot send a format that a config defines to its workers.
+    runs.retain(|(path, _)| path != "testrunner-custom-parsers");
     let (mut compared, mut differing) = (0, Vec::new());
     for (path, options) in &runs {
         let run = |side: Side| -> Result<_> {
             let mut command = lit(world, side);
             command.current_dir(copies.join(side.name())).env("KILN_LIT_ROOT", &package).arg(path).args(*options);
             let output = command.arg("--path").arg(world.path("LLVM_BIN")).output()?;
-            Ok((String::from_utf8_lossy(&output.stdout).into_owned(), output.status.code()))
+            let text = String::from_utf8_lossy(&output.stdout).replace(&format!("lit-inputs/{}/", side.name()), "");
+            Ok((text, output.status.code()))
         };
         let (expected, actual) = (run(Side::Peer)?, run(Side::Kiln)?);
         compared += verdicts(&expected.0).len();

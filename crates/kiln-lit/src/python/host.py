@@ -82,10 +82,7 @@ class Host:
         """Makes the lit package importable if it can, and reads the table in a build's llvm-lit."""
         self.parameters: dict[str, Any] = {}
         if launcher:
-            scope: dict[str, Any] = {"__file__": launcher, "__name__": "llvm_lit"}
-            with open(launcher, "rb") as file:
-                exec(compile(file.read(), launcher, "exec"), scope)
-            self.parameters = scope.get("builtin_parameters", {})
+            self.parameters = importlib.import_module("runpy").run_path(launcher).get("builtin_parameters", {})
         if package:
             sys.path.insert(0, package)
         try:
@@ -226,7 +223,8 @@ class Host:
                 config.maxIndividualTestTime = 0
             self.lit_config.order = import_lit(["cl_arguments"]).cl_arguments.TestOrder(self.lit_config.order)
             gc.enable()
-            self.serve(open(requests, "rb"), open(replies, "wb"))
+            with open(requests, "rb") as reader, open(replies, "wb") as writer:
+                self.serve(reader, writer)
         finally:
             os._exit(0)
 
@@ -240,7 +238,7 @@ class Host:
             test.setResult(self.lit.Test.Result(*result) if isinstance(result, tuple) else result)
             missing = test.getMissingRequiredFeatures() if test.result.code.name == "UNSUPPORTED" else []
             return {**describe_result(test.result), "missing_features": missing}
-        except Exception:
+        except Exception:  # noqa: BLE001 - whatever a suite's code raises is that test's verdict.
             place, message = describe_exception(os.path.dirname(self.lit.__file__))
             return describe_result(self.lit.Test.Result(self.lit.Test.UNRESOLVED, f"{place}: error: {message}"))
 
@@ -257,7 +255,7 @@ class Host:
             method, *arguments = json.loads(line)
             try:
                 reply = json.dumps({"Ok": getattr(self, method)(*arguments)}, ensure_ascii=False, default=str)
-            except Exception:
+            except Exception:  # noqa: BLE001 - kiln reports it.
                 reply = json.dumps({"Err": ": ".join(describe_exception("<kiln"))})
             sys.stdout.flush()
             replies.write(reply.encode(errors="replace") + b"\n")
@@ -286,9 +284,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     channel = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    replies = open(os.dup(channel), "wb", buffering=0)
-    replies.write(b"\n")
-    Host().serve(open(channel, "rb"), replies)
+    os.write(channel, b"\n")
+    with open(channel, "rb") as requests, open(os.dup(channel), "wb") as replies:
+        Host().serve(requests, replies)
     gc.freeze()
 
 
