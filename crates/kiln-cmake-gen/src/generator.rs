@@ -35,14 +35,25 @@ pub struct Generator<'m> {
 /// Everything that a build directory needs, not yet written.
 pub struct Generated {
     pub graph: Manifest,
-    pub files: Vec<SideFile>,
+    pub files: SideFiles,
+}
+
+/// What goes with the graph.
+pub struct SideFiles {
+    pub(crate) files: Vec<SideFile>,
     /// Those that compilers write into but do not create.
     pub(crate) directories: Vec<Str>,
 }
 
 impl Generated {
-    /// Writes the side files, leaving those that have not changed untouched.
     pub fn write_files(&self) -> io::Result<()> {
+        self.files.write()
+    }
+}
+
+impl SideFiles {
+    /// Leaves the files that have not changed untouched.
+    pub fn write(&self) -> io::Result<()> {
         self.directories.iter().try_for_each(|directory| fs_err::create_dir_all(directory.as_path()))?;
         map(&self.files, self.files.len() >= FEWEST_PARALLEL, SideFile::write).into_iter().collect()
     }

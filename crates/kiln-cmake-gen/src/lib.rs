@@ -25,7 +25,7 @@ mod steps;
 mod view;
 
 pub use files::SideFile;
-pub use generator::{Generated, Generator};
+pub use generator::{Generated, Generator, SideFiles};
 pub use genex::for_export;
 pub use resolve::{Artifact, ObjectFile, imported_location};
 

@@ -84,7 +84,7 @@ fn quote_into(output: &mut Vec<u8>, word: &[u8]) {
     let needs_quotes = |byte: &u8| {
         matches!(
             byte,
-            b' ' | b'\t' | b'#' | b'$' | b'&'..=b'*' | b';' | b'<' | b'>' | b'\\' | b'^' | b'`' | b'|' | b'~'
+            b' ' | b'\t' | b'#' | b'$' | b'&'..=b'*' | b';' | b'<' | b'>' | b'?' | b'\\' | b'^' | b'`' | b'|' | b'~'
         )
     };
     let is_quoted = word.is_empty() || word.iter().any(needs_quotes);

@@ -10,6 +10,22 @@ use kiln_ninja::{Direct, Tidy};
 
 use crate::cache_file;
 
+/// Applies `CMAKE_INCLUDE_CURRENT_DIR_IN_INTERFACE`, which counts as it stood at the end of each directory.
+fn add_current_directories(model: &mut Model) {
+    for id in model.directories.ids() {
+        if model
+            .variable(id, "CMAKE_INCLUDE_CURRENT_DIR_IN_INTERFACE")
+            .is_some_and(|it| kiln_cmake_base::truth::is_on(it))
+        {
+            let directory = &model.directories[id];
+            let entry = kiln_base::cat!("$<BUILD_INTERFACE:", directory.binary_dir, ";", directory.source_dir, ">");
+            for &target in &directory.targets {
+                model.targets[target].properties.append("INTERFACE_INCLUDE_DIRECTORIES", &entry, &directory.origin);
+            }
+        }
+    }
+}
+
 /// Moves into the model what the generator needs of the interpreter.
 fn freeze(interp: &mut Interpreter) {
     let variables = interp.variables.take_history();
@@ -22,6 +38,7 @@ fn freeze(interp: &mut Interpreter) {
         inputs.extend(extra.map(|file| path::absolute(&directory.source_dir, &file)));
     }
     (model.variables, model.cache) = (variables, cache);
+    add_current_directories(model);
     if !model.is_try_compile {
         // A file that a script wrote, used and removed must not make every build configure again.
         let is_lasting =
@@ -37,21 +54,35 @@ fn report(interp: &Interpreter, generator: &Generator) -> Result {
     if interp.error_count() > 0 { Err(Stop::Aborted) } else { Ok(()) }
 }
 
+/// Writes all but the manifest, unless there were errors.
+fn write_rest(interp: &Interpreter, generator: &Generator, files: &kiln_cmake_gen::SideFiles) -> Result {
+    let mut scripts = Scripts::new(interp.model(), generator);
+    scripts.diagnostics.drain(..).for_each(|diagnostic| interp.report(diagnostic));
+    report(interp, generator)?;
+    files.write()?;
+    scripts.write()?;
+    Ok(cache_file::write(&interp.model().root().binary_dir, &interp.cache)?)
+}
+
 /// Writes the files that go with the manifest, then the cache, and last the manifest, which must be the newest.
 pub(crate) fn write_build(interp: &mut Interpreter, is_during_build: bool) -> Result {
     interp.model_mut().glob_check = kiln_cmake_script::write_glob_checks(interp)?;
     freeze(interp);
     let (generator, binary_dir) = (Generator::new(interp.model()), &interp.model().root().binary_dir);
-    let generated = generator.generate();
-    let mut scripts = Scripts::new(interp.model(), &generator);
-    scripts.diagnostics.drain(..).for_each(|diagnostic| interp.report(diagnostic));
-    report(interp, &generator)?;
-    generated.write_files()?;
-    scripts.write()?;
-    cache_file::write(binary_dir, &interp.cache)?;
-    generated.graph.write(path::join(binary_dir, b"build.ninja").as_path())?;
+    let manifest = path::join(binary_dir, b"build.ninja");
+    let mut outcome = Ok(());
+    // The old manifest is replaced last, and only if all else went well.
+    let written = kiln_graph::Manifest::stream(manifest.as_path(), |emit| {
+        let files = generator.generate_into(|fragment| emit(&fragment))?;
+        outcome = write_rest(interp, &generator, &files);
+        if outcome.is_ok() { Ok(()) } else { Err(std::io::ErrorKind::Other.into()) }
+    });
+    outcome?;
+    written?;
+    // It must be no older than the cache, or the first build would configure again.
+    kiln_os::files::touch(manifest.as_path(), false)?;
     // The process is about to end, which frees everything at once.
-    std::mem::forget((generated, scripts, generator));
+    std::mem::forget(generator);
     if !is_during_build {
         kiln_ninja::after_generating(
             binary_dir.as_path(),

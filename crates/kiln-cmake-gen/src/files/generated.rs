@@ -57,7 +57,7 @@ impl Generator<'_> {
     }
 
     fn request_scope<'a>(&'a self, directory: DirectoryId, request: &'a GeneratedFile) -> Scope<'a> {
-        let scope = Scope::new(self, directory, &request.origin);
+        let scope = Scope { policies: &request.policies, ..Scope::new(self, directory, &request.origin) };
         let Some(name) = &request.target else { return scope };
         self.model.find_target(directory, name).map(|id| scope.for_target(id)).unwrap_or_else(|| {
             self.report(Diagnostic::error(format!("There is no target \"{name}\".")).at(&request.origin));

@@ -34,9 +34,11 @@ impl SideFile {
     }
 }
 
-pub(crate) fn compile_commands(generator: &Generator, entries: Vec<serde_json::Value>) -> Option<SideFile> {
-    let path = cat!(generator.model.root().binary_dir, "/compile_commands.json");
-    (!entries.is_empty()).then(|| SideFile::new(path, format!("{:#}\n", serde_json::Value::Array(entries))))
+/// `entries` are JSON objects, each after a comma.
+pub(crate) fn compile_commands(generator: &Generator, mut entries: Vec<u8>) -> Option<SideFile> {
+    *entries.first_mut()? = b'[';
+    entries.extend(b"\n]\n");
+    Some(SideFile::new(cat!(generator.model.root().binary_dir, "/compile_commands.json"), entries))
 }
 
 /// A quoted argument of a CMake script that stands for exactly `text`.

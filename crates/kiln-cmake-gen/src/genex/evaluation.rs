@@ -140,7 +140,7 @@ impl<'a> Evaluation<'a> {
     }
 
     pub(super) fn is_new(&self, policy: u16) -> bool {
-        self.scope.generator.model.directories[self.scope.directory].policies.is_new(policy)
+        self.scope.policies.is_new(policy)
     }
 
     pub(super) fn find_target(&self, name: &Str) -> Value<Option<View<'a>>> {

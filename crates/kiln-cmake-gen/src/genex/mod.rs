@@ -14,7 +14,7 @@ mod targets;
 mod toolchain;
 
 use kiln_base::{ByteSlice, Str};
-use kiln_cmake_base::{Diagnostic, Trace, list};
+use kiln_cmake_base::{Diagnostic, Policies, Trace, list};
 use kiln_cmake_model::{DirectoryId, Properties, TargetId};
 
 use self::evaluation::{Evaluation, Fault};
@@ -45,6 +45,7 @@ pub(crate) struct Scope<'a> {
     /// The language that is being compiled.
     pub language: Option<&'a Str>,
     pub purpose: Purpose,
+    pub policies: &'a Policies,
     pub origin: &'a Trace,
 }
 
@@ -65,7 +66,8 @@ pub(crate) fn has_expression(text: &[u8]) -> bool {
 
 impl<'a> Scope<'a> {
     pub(crate) fn new(generator: &'a Generator<'a>, directory: DirectoryId, origin: &'a Trace) -> Scope<'a> {
-        Scope { generator, directory, consumer: None, owner: None, language: None, purpose: Purpose::General, origin }
+        let (policies, purpose) = (&generator.model.directories[directory].policies, Purpose::General);
+        Scope { generator, directory, consumer: None, owner: None, language: None, purpose, policies, origin }
     }
 
     pub(crate) fn for_target(self, target: TargetId) -> Scope<'a> {

@@ -111,7 +111,7 @@ fn target_property(evaluation: &mut Evaluation, values: &[Str]) -> Value {
     let usage = match Requirement::named(base) {
         Some(requirement) => Some(requirement.usage(target)),
         None if is_choosing_libraries => None,
-        None if base == b"LINK_LIBRARIES" => evaluation.is_new(189).then_some(Usage::Link),
+        None if base == b"LINK_LIBRARIES" && evaluation.is_new(189) => Some(Usage::Link),
         None => target.custom_transitive_usage(base),
     };
     match usage {

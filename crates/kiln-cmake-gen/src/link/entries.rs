@@ -87,8 +87,8 @@ impl<'g> Entries<'g> {
 
     fn add_list(&mut self, owner: View, items: &[Item]) -> Vec<usize> {
         let (mut indices, mut group) = (Vec::with_capacity(items.len()), None);
-        let (mut named, head) = (Vec::new(), self.head.id);
-        for item in items.iter().filter(|item| item.target != Some(head)) {
+        let (mut named, head) = (Vec::new(), self.head);
+        for item in items.iter().filter(|item| item.target.map_or(item.name != head.name, |id| id != head.id)) {
             match (item.target.is_none().then(|| Marker::parse(&item.name)).flatten(), &group) {
                 (Some(Marker::Group(feature)), _) => group = Some((Str::from(feature), indices.len())),
                 (Some(_), Some((feature, start))) => {

@@ -46,7 +46,7 @@ impl Generator<'_> {
         let written = &self.model.directories[directory].commands;
         let memos =
             self.directories[directory].commands.get(|| written.iter().map(|_| Memo::default()).collect(), || ());
-        memos[index].get(|| self.evaluate_command(&written[index], directory, None), || ())
+        memos[index].get(|| self.evaluate_command(&written[index], directory), || ())
     }
 
     pub(crate) fn producer(&self, directory: DirectoryId, file: &[u8]) -> Option<Producer> {
@@ -65,14 +65,8 @@ impl Generator<'_> {
         self.producers(directory).by_main_dependency.get(file).copied()
     }
 
-    /// Evaluates a command. `target` is the one that it belongs to, if it does.
-    pub(crate) fn evaluate_command(
-        &self,
-        written: &CustomCommand,
-        directory: DirectoryId,
-        target: Option<TargetId>,
-    ) -> Command {
-        let scope = Scope { owner: target, consumer: target, ..Scope::new(self, directory, &written.origin) };
+    pub(crate) fn evaluate_command(&self, written: &CustomCommand, directory: DirectoryId) -> Command {
+        let scope = Scope::new(self, directory, &written.origin);
         let binary_dir = &self.model.directories[directory].binary_dir;
         let mut needs = Vec::new();
         let mut lines = Vec::new();

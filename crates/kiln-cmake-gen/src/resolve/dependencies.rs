@@ -40,6 +40,10 @@ impl Dependencies {
             waits.sort_unstable();
             waits.dedup();
             for &member in chain {
+                let ordered = edges[member]
+                    .iter()
+                    .filter(|(next, is_strong)| **is_strong && components.of[next.index()] == component);
+                waits.extend(ordered.map(|(next, _)| next.index()));
                 let mut closure =
                     vec![0; waits.iter().map(|&it| (it / 64 + 1).max(closures[it].len())).max().unwrap_or(0)];
                 for &next in &waits {

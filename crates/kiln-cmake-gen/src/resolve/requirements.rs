@@ -111,7 +111,11 @@ impl<'g> View<'g> {
     pub(crate) fn custom_transitive_usage(self, property: &[u8]) -> Option<Usage> {
         let kinds = [("TRANSITIVE_LINK_PROPERTIES", Usage::Link), ("TRANSITIVE_COMPILE_PROPERTIES", Usage::Compile)];
         let is_listed = |&(listing, usage): &(&str, Usage)| {
-            let lists = |id| self.other(id).property(listing).is_some_and(|names| list::contains(names, property));
+            let lists = |id| {
+                self.other(id).property(listing).is_some_and(|names| {
+                    list::items(names).any(|it| it.strip_prefix(b"INTERFACE_").unwrap_or(&it) == property)
+                })
+            };
             self.generator.any_target_has(listing)
                 && (self.closure(usage, Pass::Final).iter().copied().any(lists)
                     || self.walk([self.id], usage, Pass::Final).0.into_iter().any(lists))

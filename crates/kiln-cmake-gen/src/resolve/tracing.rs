@@ -26,7 +26,7 @@ impl<'g> View<'g> {
 
     fn trace(self) -> Traced {
         let (generator, mut traced) = (self.generator, Traced::default());
-        let evaluate = |written| generator.evaluate_command(written, self.directory, Some(self.id));
+        let evaluate = |written| generator.evaluate_command(written, self.directory);
         let own =
             self.target.utility.as_deref().filter(|it| !(it.lines.is_empty() && it.depends.is_empty())).map(evaluate);
         let events: Vec<_> = self.target.events.iter().map(|(event, written)| (*event, evaluate(written))).collect();
@@ -62,7 +62,7 @@ impl<'g> View<'g> {
     fn follow_file(self, name: &Str, traced: &mut Traced) {
         let (generator, directory) = (self.generator, self.directory);
         let producer = match path::is_absolute(name) {
-            true => generator.producer(directory, name),
+            true => generator.producer(directory, &path::normalize(name)),
             false => generator
                 .producer(directory, &path::absolute(&self.home().binary_dir, name))
                 .or_else(|| Some(generator.producer_by_ending(directory, name)?.1)),

@@ -46,6 +46,12 @@ impl<'g> Plan<'g> {
             });
             compilers[index].write_step(unit, gate, part);
         }
+        // A target made only of others' Fortran objects still hands their modules on.
+        let fortran = target
+            .languages()
+            .iter()
+            .find(|it| **it == "Fortran" && compilers.iter().all(|compiler| compiler.language != *it));
+        compilers.extend(fortran.map(|language| Compiler::new(self, target, language, part)));
         compilers.iter().for_each(|compiler| compiler.write_collation(part));
     }
 }
@@ -129,7 +135,7 @@ impl<'g> Compiler<'g> {
         let header = self.header.filter(|_| !source.is_on(target, "SKIP_PRECOMPILE_HEADERS"));
         let mut own = self.own_parts(unit, header.is_some());
         if target.is_on("EXPORT_COMPILE_COMMANDS") && !target.generator.model.is_try_compile {
-            part.compile_commands.push(self.database_entry(unit, scan, self.parts(&own)));
+            self.write_database_entry(unit, scan, self.parts(&own), &mut part.compile_commands);
         }
         let listed = |name| {
             let described =
@@ -163,7 +169,11 @@ impl<'g> Compiler<'g> {
         let rule = self.rule(scan, part);
         let mut step = part.fragment.step(&rule);
         step.output(&object).input(input).implicit(implicit).order_only(order_only);
-        step.bind("DEP_FILE", shell::quote(&cat!(object, ".d")));
+        let depfile = cat!(object, ".d");
+        step.bind("DEP_FILE", shell::quote(&depfile));
+        if *self.language != "Fortran" && kiln_base::shell::command_line([&depfile]) != *depfile {
+            step.bind("depfile", depfile);
+        }
         for ((name, own), (_, usual)) in PARTS.iter().zip(&own).zip(&self.usual) {
             _ = if let Some(own) = own { step.bind(name, own) } else { step.bind(name, *usual) };
         }

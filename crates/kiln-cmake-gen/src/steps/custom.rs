@@ -78,7 +78,7 @@ impl<'g> Plan<'g> {
             }
             cat!(launcher, line)
         };
-        let enter = (!command.lines.is_empty()).then(|| cat!("cd ", shell::quote(&command.working_directory)));
+        let enter = (!written.lines.is_empty()).then(|| cat!("cd ", shell::quote(&command.working_directory)));
         enter.into_iter().chain(command.lines.iter().map(spell)).collect()
     }
 

@@ -59,7 +59,12 @@ impl<'g> Plan<'g> {
         if target.is_linked() {
             let line = target.link_line();
             let depends = target.requirement(Requirement::LinkDepends, Some(language));
-            step.implicit(line.files.iter().chain(&depends).map(|it| self.node(it)));
+            let descriptions = target
+                .sources()
+                .iter()
+                .map(|it| &it.path)
+                .filter(|it| it.ends_with(b".def") || it.ends_with(b".manifest"));
+            step.implicit(line.files.iter().chain(&depends).chain(descriptions).map(|it| self.node(it)));
             let versioned = line
                 .shared_targets
                 .iter()

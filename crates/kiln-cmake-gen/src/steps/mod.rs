@@ -23,7 +23,7 @@ use kiln_graph::{Fragment, Manifest};
 use crate::files::{self, SideFile};
 use crate::resolve::Dependencies;
 use crate::view::View;
-use crate::{Generated, Generator};
+use crate::{Generated, Generator, SideFiles};
 
 /// What the steps of one target need to know about the others.
 pub(crate) struct Plan<'g> {
@@ -38,21 +38,45 @@ pub(crate) struct Plan<'g> {
 struct Part {
     fragment: Fragment,
     files: Vec<SideFile>,
-    compile_commands: Vec<serde_json::Value>,
+    /// JSON objects, each after a comma.
+    compile_commands: Vec<u8>,
     /// Sources that are marked as generated, each with the node that their compilation waits for.
     generated_sources: Vec<(Str, Str)>,
     /// The nodes that custom commands make.
     outputs: Vec<Str>,
 }
 
+/// How many targets' or directories' text is in memory at once. All of it can be a hundred times the rest.
+const BATCH: usize = 128;
+
 impl Generator<'_> {
     /// The graph and its side files. They are of no use if [`Generator::take_diagnostics`] then has an error.
     pub fn generate(&self) -> Generated {
+        let mut graph = Manifest::default();
+        let Ok(files) = self.generate_into(|fragment| {
+            graph.push(fragment);
+            Ok::<(), std::convert::Infallible>(())
+        });
+        Generated { graph, files }
+    }
+
+    /// Like [`Generator::generate`], but hands the graph over a fragment at a time.
+    pub fn generate_into<E>(&self, mut emit: impl FnMut(Fragment) -> Result<(), E>) -> Result<SideFiles, E> {
         self.refuse_unsupported();
         let plan = Plan::new(self);
+        emit(plan.preamble())?;
+        let mut whole = Part::default();
+        let mut absorb = |part: Part| {
+            whole.files.extend(part.files);
+            whole.compile_commands.extend(part.compile_commands);
+            whole.generated_sources.extend(part.generated_sources);
+            whole.outputs.extend(part.outputs);
+            emit(part.fragment)
+        };
         let targets: Vec<View> = self.model.targets.ids().map(|id| self.view(id)).filter(|it| it.is_built()).collect();
-        let mut parts = self.map(&targets, |&target| plan.target_part(target));
-
+        for batch in targets.chunks(BATCH) {
+            self.map(batch, |&target| plan.target_part(target)).into_iter().try_for_each(&mut absorb)?;
+        }
         let mut users: IdVec<DirectoryId, BTreeMap<usize, Vec<TargetId>>> =
             self.model.directories.ids().map(|_| BTreeMap::new()).collect();
         for target in &targets {
@@ -62,31 +86,31 @@ impl Generator<'_> {
                 .iter()
                 .for_each(|&index| users[target.directory].entry(index).or_default().push(target.id));
         }
-        let directories: Vec<DirectoryId> = self.model.directories.ids().collect();
         let folders = plan.folders(&targets);
-        parts.extend(self.map(&directories, |&id| plan.directory_part(id, &users[id], &folders[id])));
+        for batch in Vec::from_iter(self.model.directories.ids()).chunks(BATCH) {
+            self.map(batch, |&id| plan.directory_part(id, &users[id], &folders[id]))
+                .into_iter()
+                .try_for_each(&mut absorb)?;
+        }
 
-        let mut last = Part::default();
-        let outputs: HashSet<&Str> = parts.iter().flat_map(|part| &part.outputs).collect();
-        plan.assume_generated_sources(&parts, &outputs, &mut last.fragment);
-        plan.write_aliases(&targets, &outputs, &mut last.fragment);
+        let outputs = std::mem::take(&mut whole.outputs);
+        let outputs: HashSet<&Str> = outputs.iter().collect();
+        plan.assume_generated_sources(&whole.generated_sources, &outputs, &mut whole.fragment);
+        plan.write_aliases(&targets, &outputs, &mut whole.fragment);
         if !self.model.is_try_compile {
-            plan.write_preparation(&users, &mut last.fragment);
-            plan.write_maintenance(&targets, &outputs, &mut last);
+            plan.write_preparation(&users, &mut whole.fragment);
+            plan.write_maintenance(&targets, &outputs, &mut whole);
         }
-        last.fragment.default_target("all");
-        last.files.extend(self.generated_files());
-        parts.push(last);
-
-        let (mut graph, mut files, mut commands) = (Manifest::from_iter([plan.preamble()]), Vec::new(), Vec::new());
-        for part in parts {
-            graph.push(part.fragment);
-            files.extend(part.files);
-            commands.extend(part.compile_commands);
-        }
-        files.extend(files::compile_commands(self, commands));
-        let directories = targets.iter().filter_map(|it| it.fortran_module_directory()).collect();
-        Generated { graph, files, directories }
+        whole.fragment.default_target("all");
+        emit(whole.fragment)?;
+        whole.files.extend(self.generated_files());
+        whole.files.extend(files::compile_commands(self, whole.compile_commands));
+        let directories = targets
+            .iter()
+            .filter(|it| it.languages().iter().any(|it| *it == "Fortran"))
+            .filter_map(|it| it.fortran_module_directory())
+            .collect();
+        Ok(SideFiles { files: whole.files, directories })
     }
 }
 
@@ -111,9 +135,9 @@ impl<'g> Plan<'g> {
     }
 
     /// A generated source that no command claims is taken to appear once its target's dependencies are built.
-    fn assume_generated_sources(&self, parts: &[Part], outputs: &HashSet<&Str>, fragment: &mut Fragment) {
+    fn assume_generated_sources(&self, sources: &[(Str, Str)], outputs: &HashSet<&Str>, fragment: &mut Fragment) {
         let mut unclaimed: BTreeMap<&Str, Vec<&Str>> = BTreeMap::new();
-        for (source, gate) in parts.iter().flat_map(|part| &part.generated_sources) {
+        for (source, gate) in sources {
             if !outputs.contains(&self.node(source)) {
                 unclaimed.entry(source).or_default().push(gate);
             }

@@ -93,10 +93,10 @@ impl<'g> View<'g> {
         line
     }
 
+    /// `None` leaves modules where the compiler runs, at the top of the build directory.
     pub(super) fn fortran_module_directory(self) -> Option<Str> {
-        self.evaluated("Fortran_MODULE_DIRECTORY")
-            .filter(|it| !it.is_empty())
-            .map(|it| path::absolute(&self.home().binary_dir, &it))
+        let (chosen, home) = (self.evaluated("Fortran_MODULE_DIRECTORY").filter(|it| !it.is_empty()), self.home());
+        chosen.map(|it| path::absolute(&home.binary_dir, &it)).or_else(|| home.parent.map(|_| home.binary_dir.clone()))
     }
 
     fn published_modules(self, language: &Str) -> Str {
@@ -105,7 +105,8 @@ impl<'g> View<'g> {
 
     fn publishes_modules(self, language: &Str) -> bool {
         let is_scanned = |unit: &Unit| unit.language == *language && self.scan_of(&unit.source).is_some();
-        !self.is_imported && self.units().units.iter().any(is_scanned)
+        let has_fortran = *language == "Fortran" && self.languages().contains(language);
+        !self.is_imported && (has_fortran || self.units().units.iter().any(is_scanned))
     }
 }
 
@@ -190,7 +191,7 @@ impl Compiler<'_> {
 
     /// Writes the step that joins the scans, if there were any.
     pub(super) fn write_collation(&self, part: &mut Part) {
-        if self.scanned.is_empty() {
+        if self.scanned.is_empty() && *self.language != "Fortran" {
             return;
         }
         let (target, language) = (self.target, self.language);

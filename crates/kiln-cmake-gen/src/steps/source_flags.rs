@@ -59,8 +59,8 @@ impl<'g> Compiler<'g> {
         [definitions, includes, flags]
     }
 
-    /// The source's entry in `compile_commands.json`.
-    pub(super) fn database_entry(&self, unit: &Unit, scan: Option<Scan>, parts: [&Line; 3]) -> serde_json::Value {
+    /// Appends a comma and the source's entry in `compile_commands.json`.
+    pub(super) fn write_database_entry(&self, unit: &Unit, scan: Option<Scan>, parts: [&Line; 3], json: &mut Vec<u8>) {
         let (target, object) = (self.target, self.plan.node(&unit.object));
         let template = kiln_base::join(list::items(target.tool_variable(self.language, "COMPILE_OBJECT")), " && ");
         let template = template.replace("<FLAGS>", Line::default().text("<FLAGS>").text(self.module_map_flag(scan)));
@@ -72,12 +72,18 @@ impl<'g> Compiler<'g> {
             (b"MODULE_MAP_FILE", _) => shell::quote(&cat!(object, ".modmap")),
             _ => target.placeholder(name, self.language, false),
         });
-        serde_json::json!({
-            "directory": target.generator.model.root().binary_dir.to_string(),
-            "command": command.to_string(),
-            "file": unit.source.path.to_string(),
-            "output": unit.object.to_string(),
-        })
+        let directory = &target.generator.model.root().binary_dir;
+        let fields = [
+            ("{\n  \"directory", directory),
+            ("  \"command", &command),
+            ("  \"file", &unit.source.path),
+            ("  \"output", &unit.object),
+        ];
+        for (opening, value) in fields {
+            json.extend([",\n", opening, "\": "].concat().bytes());
+            serde_json::to_writer(&mut *json, &value.to_str_lossy()).expect("writing to memory cannot fail");
+        }
+        json.extend(b"\n}");
     }
 
     /// A list property of the source, and then of its file set.
