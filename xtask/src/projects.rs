@@ -29,7 +29,11 @@ pub(crate) const LLVM_DEBUG: Project =
 pub(crate) const RUNTIMES: Project = Project {
     source: "llvm-22/runtimes",
     compiler: Compiler::Clang,
-    options: &["-DCMAKE_BUILD_TYPE=Release", "-DLLVM_ENABLE_RUNTIMES=compiler-rt;libunwind;libcxx;libcxxabi;openmp"],
+    options: &[
+        "-DCMAKE_BUILD_TYPE=Release",
+        "-DLIBCXX_INCLUDE_TESTS=OFF",
+        "-DLLVM_ENABLE_RUNTIMES=compiler-rt;libunwind;libcxx;libcxxabi;openmp",
+    ],
 };
 pub(crate) const EXAMPLE: Project = plain("./examples/greet", &[]);
 pub(crate) const CURL: Project = plain("projects/curl", &["-DCURL_USE_LIBPSL=OFF", "-DCURL_ENABLE_SSL=OFF"]);
