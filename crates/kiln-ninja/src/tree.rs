@@ -33,6 +33,14 @@ pub(crate) fn locate<'a>(directory: &Path, path: &'a [u8]) -> Cow<'a, Path> {
     if directory.as_os_str().is_empty() { path.into() } else { directory.join(path).into() }
 }
 
+/// A quick test that spares most of a large graph's long paths the search for a spelling slip.
+fn has_similar_letters(left: &[u8], right: &[u8]) -> bool {
+    let mut surplus = [0i32; 32];
+    left.iter().for_each(|&byte| surplus[usize::from(byte % 32)] += 1);
+    right.iter().for_each(|&byte| surplus[usize::from(byte % 32)] -= 1);
+    surplus.iter().map(|count| count.abs()).sum::<i32>() <= 8
+}
+
 impl<'g> Tree<'g> {
     pub(crate) fn new(graph: &'g Graph, directory: &'g Path) -> Tree<'g> {
         Tree {
@@ -162,7 +170,10 @@ impl<'g> Tree<'g> {
             let meant = match &*name {
                 b"clean" => Some(&b"ninja -t clean"[..]),
                 b"help" => Some(&b"ninja -h"[..]),
-                _ => diagnostic::nearest(&name, self.graph.files().map(|file| self.graph.path(file))),
+                _ => {
+                    let paths = self.graph.files().map(|file| self.graph.path(file));
+                    diagnostic::nearest(&name, paths.filter(|path| has_similar_letters(path, &name)))
+                }
             };
             let hint = meant.map(|meant| format!(", did you mean '{}'?", meant.as_bstr())).unwrap_or_default();
             anyhow!("unknown target '{name}'{hint}")

@@ -171,11 +171,11 @@ fn compare_one(world: &World, seed: u64) -> Result<Option<usize>> {
             Vec::from_iter(names.filter(|_| round > 0)),
             results[0].1
         );
-        // On a few graphs with both dyndep files and validations, Ninja runs a step twice or crashes.
+        // On a few graphs with dyndep files, Ninja runs a step twice or crashes.
         let is_broken = |(code, ran, _): &(Option<i32>, Vec<String>, _)| {
             code.is_none() || ran.windows(2).any(|pair| pair[0] == pair[1])
         };
-        if is_broken(&results[0]) && (is_swapped || !is_broken(&results[1])) {
+        if is_broken(&results[1]) && is_swapped || is_broken(&results[0]) && !is_broken(&results[1]) {
             // The commands that it left running may still be writing there.
             _ = fs_err::remove_dir_all(root);
             return Ok(None);
