@@ -83,7 +83,8 @@ pub(crate) fn write_build(interp: &mut Interpreter, is_during_build: bool) -> Re
     kiln_os::files::touch(manifest.as_path(), false)?;
     // The process is about to end, which frees everything at once.
     std::mem::forget(generator);
-    if !is_during_build {
+    // A logged time would make the new manifest look stale. Reading the graph back is otherwise left to the first build.
+    if !is_during_build && kiln_ninja::has_built(binary_dir.as_path(), "build.ninja") {
         kiln_ninja::after_generating(
             binary_dir.as_path(),
             &Tidy { restat: &["build.ninja".into()], clean_dead: false },

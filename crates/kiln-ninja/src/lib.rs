@@ -16,7 +16,7 @@ mod tools;
 mod tree;
 
 pub use cli::main;
-pub use library::{Tidy, Transcript, after_generating, build_in_memory};
+pub use library::{Tidy, Transcript, after_generating, build_in_memory, has_built};
 pub use run::{Direct, Finished, Job, Launcher};
 
 /// Writes to standard error. Unlike `eprintln!`, a closed stream is no reason to stop.

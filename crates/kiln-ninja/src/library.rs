@@ -76,6 +76,12 @@ pub fn after_generating(directory: &Path, tidy: &Tidy) -> io::Result<()> {
     tidy_up().map_err(|error| io::Error::other(format!("{error:#}")))
 }
 
+/// Whether the log in `directory` has a step that made `output`. Cheap, since it does not read the graph.
+pub fn has_built(directory: &Path, output: &str) -> bool {
+    let field = format!("\t{output}\t");
+    std::fs::read(directory.join(".ninja_log")).is_ok_and(|log| kiln_base::ByteSlice::contains_str(&log[..], field))
+}
+
 #[cfg(test)]
 mod tests {
     use kiln_graph::{Fragment, Text};

@@ -47,7 +47,7 @@ struct Part {
 }
 
 /// How many targets' or directories' text is in memory at once. All of it can be a hundred times the rest.
-const BATCH: usize = 128;
+const BATCH: usize = 96;
 
 impl Generator<'_> {
     /// The graph and its side files. They are of no use if [`Generator::take_diagnostics`] then has an error.

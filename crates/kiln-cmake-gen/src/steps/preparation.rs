@@ -38,7 +38,14 @@ impl Plan<'_> {
             let nodes = components.entry(&need.component).or_default();
             let scope = Scope::new(generator, need.directory, &need.origin);
             let outcome = scope.outcome(&need.item);
-            let mut found: Vec<Str> = self.built_goals(outcome.needs.into_iter().chain(outcome.objects_of)).collect();
+            // A target's file may be only the start of the name of what is installed.
+            let is_named = |&id: &TargetId| {
+                let files = [generator.artifact(id).path(), generator.artifact(id).real_path()];
+                need.is_explicit || files.iter().any(|file| list::contains(&outcome.value, file))
+            };
+            let mut found: Vec<Str> = self
+                .built_goals(outcome.needs.iter().copied().filter(is_named).chain(outcome.objects_of.iter().copied()))
+                .collect();
             for item in list::split(&outcome.value) {
                 let binary_dir = &generator.model.directories[need.directory].binary_dir;
                 let file = path::absolute(binary_dir, &item);

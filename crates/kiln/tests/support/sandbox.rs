@@ -97,6 +97,7 @@ impl Sandbox {
         command.current_dir(&self.path).stdin(Stdio::null()).env_clear();
         command.envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept)));
         command.env("PATH", &*PATH).env("LC_ALL", "C").env("KILN_CACHE_DIR", Path::new(SHARED).join("cache"));
+        command.env("KILN_TESTS", concat!(env!("CARGO_MANIFEST_DIR"), "/tests"));
         command
     }
 
