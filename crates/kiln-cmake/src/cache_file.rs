@@ -93,6 +93,11 @@ fn render(cache: &Cache) -> Vec<u8> {
     let (mut external, mut internal) =
         ([HEADER.into(), heading("EXTERNAL")].concat().into_bytes(), heading("INTERNAL").into_bytes());
     for (name, entry) in cache.sorted() {
+        // Before CMP0102, `mark_as_advanced` makes an entry with no value, which is not kept.
+        let is_blank = entry.kind == CacheKind::Uninitialized && entry.value.is_empty() && entry.help.is_empty();
+        if is_blank && entry.advanced.is_some() {
+            continue;
+        }
         let is_internal = entry.kind == CacheKind::Internal;
         let section = if is_internal { &mut internal } else { &mut external };
         for (index, line) in entry.help.split_str("\n").enumerate().filter(|_| !entry.help.is_empty()) {
