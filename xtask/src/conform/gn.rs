@@ -142,19 +142,22 @@ fn queries(world: &World, quick: bool) -> Result<String> {
     ))
 }
 
-/// GN pads its commands with spaces.
+/// An entry with its command as the shell reads it, since GN pads and quotes words otherwise.
 fn compile_command(entry: &Value) -> String {
-    let words = ["directory", "file", "command"].map(|key| entry[key].as_str().unwrap_or_default().split_whitespace());
-    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    let command = entry["command"].as_str().unwrap_or_default();
+    format!("{} {} {:?}", entry["directory"], entry["file"], shlex::split(command).ok_or(command))
 }
 
-/// The headline of each fault. For a missing file GN points at the target and kiln at the file's name, so only the build file counts.
+/// The headline of each bad include, and the name of each missing source, for which the tools point at different lines.
 fn check_faults(output: &[u8]) -> String {
     let output = String::from_utf8_lossy(output);
-    let headlines = output.lines().filter(|line| line.starts_with("ERROR"));
-    let comparable =
-        headlines.map(|line| if line.ends_with("not found.") { line.split(':').next().unwrap_or(line) } else { line });
-    BTreeSet::from_iter(comparable).into_iter().collect::<Vec<_>>().join("\n")
+    let faults = output.split("ERROR at ").skip(1).filter_map(|fault| match fault.lines().next()? {
+        headline if headline.ends_with("not found.") => {
+            fault.split_whitespace().rfind(|word| word.starts_with("//")).map(|file| file.trim_end_matches(':'))
+        }
+        headline => Some(headline),
+    });
+    BTreeSet::from_iter(faults).into_iter().collect::<Vec<_>>().join("\n")
 }
 
 fn same(what: &str, peer: &str, kiln: &str) -> Result<()> {

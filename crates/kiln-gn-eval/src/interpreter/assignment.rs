@@ -6,12 +6,16 @@ use kiln_gn_model::{Data, Value};
 use kiln_gn_syntax::ast::{Assignment, Name, Selector};
 use kiln_gn_syntax::{Error, Result, Span};
 
-use super::Interpreter;
 use super::expression::{combine, index};
+use super::{FrameKind, Interpreter, Mode};
 
 impl Interpreter<'_> {
     pub(super) fn assign(&mut self, assignment: &Assignment) -> Result<()> {
-        let value = self.evaluate(&assignment.value)?;
+        let mut value = self.evaluate(&assignment.value)?;
+        // `gn args --list` shows where each argument is assigned, and the comment there.
+        if self.mode == Mode::Settings || matches!(self.frames[self.top()].kind, FrameKind::Arguments) {
+            value.origin = assignment.value.span;
+        }
         let variable = assignment.place.variable;
         let name = match assignment.place.selector.as_deref() {
             None => return self.assign_in_frame(self.top(), variable, assignment, value),

@@ -52,7 +52,9 @@ impl Listing {
         match self.form.unwrap_or(Form::Label) {
             Form::Label => targets.iter().map(|&id| build.name(id)).collect(),
             Form::BuildFile => {
-                BTreeSet::from_iter(each.map(|target| target.invocation.source.path.clone())).into_iter().collect()
+                BTreeSet::from_iter(each.map(|target| build.layout.system(&target.invocation.source.name)))
+                    .into_iter()
+                    .collect()
             }
             Form::Output => {
                 let outputs =

@@ -1,12 +1,14 @@
 //! Describing a graph, and writing it as a Ninja manifest.
 
 mod fragment;
+mod replacement;
 mod value;
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 pub use fragment::{Fragment, RuleBuilder, StepBuilder};
+use replacement::Replacement;
 pub use value::{Shared, Text, Value};
 
 /// Takes the fragments of [`Manifest::stream`].
@@ -41,8 +43,17 @@ impl Manifest {
     }
 
     /// Replaces the file atomically with the fragments that `fill` hands over one by one, so that few are in memory.
+    /// A file that already has this text is left untouched, which is quicker and keeps its snapshot true.
     pub fn stream(path: &Path, fill: impl FnOnce(&mut FragmentSink) -> io::Result<()>) -> io::Result<()> {
-        kiln_os::atomic::write_with(path, 0o666, |file| fill(&mut |fragment| file.write_all(fragment.text()?)))
+        let mut is_unchanged = false;
+        let written = kiln_os::atomic::write_with(path, 0o666, |file| {
+            let mut replacement = Replacement::new(path, file);
+            fill(&mut |fragment| replacement.write(fragment.text()?))?;
+            is_unchanged = !replacement.finish()?;
+            // Failing is what makes the new file go and the old one stay.
+            if is_unchanged { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(()) }
+        });
+        if is_unchanged { Ok(()) } else { written }
     }
 
     fn pieces(&self) -> io::Result<Vec<&[u8]>> {
