@@ -78,6 +78,11 @@ impl DepsLog {
         Some((i64::from_ne_bytes(*time), inputs.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word) as usize)))
     }
 
+    /// About how many inputs all the lists have.
+    pub(crate) fn input_count(&self) -> usize {
+        self.lists.iter().flatten().map(|list| list.len() / 4).sum()
+    }
+
     pub(super) fn is_bloated(&self) -> bool {
         self.list_count > (3 * self.lists.iter().flatten().count()).max(1000)
     }

@@ -82,7 +82,8 @@ impl<'g> Scan<'g> {
         Scan {
             files: vec![FileState::default(); tree.file_count()].into(),
             steps: vec![StepState::default(); tree.graph.steps().len()].into(),
-            discovered: Vec::new(),
+            // Growing this by doubling was a third of an idle build with many headers.
+            discovered: Vec::with_capacity(logs.deps.input_count()),
             unready: Vec::new(),
             has_missing_source: false,
             has_mistaken_source: false,
