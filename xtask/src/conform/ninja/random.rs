@@ -148,6 +148,8 @@ fn compare_one(world: &World, seed: u64) -> Result<Option<usize>> {
     }
     for round in 0..ROUNDS {
         let target = (rng.usize(..4) == 0).then(|| graph.outputs[rng.usize(..graph.outputs.len())].clone());
+        // Ninja can drop the validation of a step that only a dyndep file brings in. Building everything has none such.
+        let target = target.filter(|_| !["dyndep = ", "|@ o"].iter().all(|word| graph.manifest().contains(word)));
         let is_swapped = rng.usize(..8) == 0;
         let mut results = Vec::new();
         for side in Side::BOTH {
