@@ -25,10 +25,7 @@ pub(super) const JOBS: &[Job] = &[
     job("gn-desc", "`gn desc` of one of LLVM's libraries", |run| query(run, "desc", &["//llvm/lib/Support"])),
     job("gn-refs", "`gn refs --all` of the same", |run| query(run, "refs", &["//llvm/lib/Support", "--all"])),
     Job { exit_code: 1, ..job("gn-check", "`gn check` of LLVM, which has faults", |run| query(run, "check", &[])) },
-    Job {
-        exit_code: 2,
-        ..job("gn-format", "`gn format --dry-run` of LLVM's GN files, a few of which would change", format)
-    },
+    job("gn-format", "`gn format --dry-run` of LLVM's GN files", format),
 ];
 
 const fn job(name: &'static str, about: &'static str, prepare: fn(&Run) -> Result<Command>) -> Job {

@@ -159,6 +159,7 @@ impl Comparison<'_> {
         let mut walker = Walker::new(gn.build);
         for (unit, library) in lacking(&gn.side, &pairing.in_cmake, self.cmake) {
             let (target, library) = (gn.details[unit].target, gn.details[library].id);
+            let is_in_its_file = |place: &Span| std::ptr::eq(place.source, target.invocation.source);
             let direct = target.linked_deps().iter().find(|dependency| dependency.target == library);
             let leading = direct.or_else(|| {
                 let mut leads_there =
@@ -170,7 +171,7 @@ impl Comparison<'_> {
                 System::Gn,
                 unit,
                 gn.build.name(library),
-                leading.map_or(target.invocation, |dependency| dependency.origin),
+                leading.map(|dependency| dependency.origin).filter(is_in_its_file).unwrap_or(target.invocation),
             );
         }
     }
