@@ -76,7 +76,7 @@ fn parse(file: Str, text: Vec<u8>) -> Result<Cache, Diagnostic> {
 /// Adds an entry, or the property of an earlier one that an entry such as `NAME-ADVANCED` stands for.
 fn add(cache: &mut Cache, name: Str, entry: CacheEntry) {
     let property = name.rsplit_once_str("-").filter(|_| entry.kind == CacheKind::Internal);
-    match property.and_then(|(owner, property)| Some((cache.entry_mut(owner), property))) {
+    match property.map(|(owner, property)| (cache.entry_mut(owner), property)) {
         Some((Some(owner), b"ADVANCED")) => owner.advanced = Some(entry.value),
         Some((Some(owner), b"STRINGS")) => owner.choices = Some(entry.value),
         Some((_, b"ADVANCED" | b"STRINGS" | b"MODIFIED")) => {}

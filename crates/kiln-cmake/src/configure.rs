@@ -47,9 +47,11 @@ pub(crate) fn run(options: &Options) -> Result {
     let session = Session::for_project(options, &directories.binary)?;
     let is_new = cache.entry("CMAKE_HOME_DIRECTORY").is_none();
     let mut recorder = if is_new { Recorder::default() } else { Recorder::continuing(&directories.binary) };
+    let preloads = [&directories.source, &directories.binary].map(|directory| path::join(directory, b"PreLoad.cmake"));
+    let preloads: Vec<_> = preloads.into_iter().filter(|file| file.as_path().exists()).map(Setting::Preload).collect();
     settings::apply(
         &session,
-        &options.settings,
+        options.settings.iter().chain(&preloads),
         &mut cache,
         [&directories.source, &directories.binary],
         &mut recorder,
@@ -102,10 +104,9 @@ impl Directories {
             }
             match home_of(&given)?.filter(|_| binary.is_none()) {
                 Some(home) => (source, binary) = (source.or(Some(home)), Some(given)),
-                None if source.is_some() && binary.is_none() && !given.as_path().join("CMakeLists.txt").exists() => {
-                    binary = Some(given)
-                }
-                None => source = Some(given),
+                None if source.is_none() || given.as_path().join("CMakeLists.txt").exists() => source = Some(given),
+                None if binary.is_none() => binary = Some(given),
+                None => crate::print_diagnostic(&Diagnostic::warning(format!("Ignoring the extra path \"{given}\"."))),
             }
         }
         let binary = binary.unwrap_or_else(|| here.clone());

@@ -43,6 +43,9 @@ pub(crate) fn usage() -> Result {
 }
 
 pub(crate) fn answer(request: &[Str]) -> Result {
+    if request[0].starts_with(b"--version=") {
+        bail!("kiln does not support {}.", request[0]);
+    }
     let Some(kind) = request[0].strip_prefix(b"--help-") else {
         return match request[0].contains_str("version") || request[0] == "/V" {
             true => crate::print(format!(

@@ -105,8 +105,17 @@ impl Options {
 
     fn take_value(&mut self, flag: &[u8], value: Str) -> Result {
         match flag {
-            b"-S" | b"-B" if value.is_empty() => bail!("{} must be followed by a directory.", flag.as_bstr()),
-            b"-S" => self.source_dir = Some(value),
+            b"-S" | b"-B" | b"--toolchain" if value.is_empty() => {
+                bail!("{} must be followed by a path.", flag.as_bstr())
+            }
+            b"-S" => {
+                // Of two source directories, the later wins.
+                self.path.take_if(|earlier| {
+                    earlier.as_path().join("CMakeLists.txt").exists()
+                        && !earlier.as_path().join("CMakeCache.txt").exists()
+                });
+                self.source_dir = Some(value);
+            }
             b"-B" => self.binary_dir = Some(value),
             b"-G" => self.generator = Some(value),
             b"-P" => self.script = self.script.take().or(Some(value)),

@@ -55,9 +55,9 @@ impl Setting {
 }
 
 /// Applies the settings in order. `directories` are the project's, for `-C` scripts to see.
-pub(crate) fn apply(
+pub(crate) fn apply<'a>(
     session: &Session,
-    settings: &[Setting],
+    settings: impl IntoIterator<Item = &'a Setting>,
     cache: &mut Cache,
     directories: [&Str; 2],
     recorder: &mut Recorder,

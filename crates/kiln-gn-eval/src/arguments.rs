@@ -16,10 +16,12 @@ pub struct Argument {
     pub overridden: Option<Value>,
 }
 
+/// An argument's default in each toolchain that declared it; the default toolchain goes by an empty label.
+type Defaults = BTreeMap<Str, (Value, Span)>;
+
 #[derive(Default)]
 pub(crate) struct Arguments {
-    /// For each name, its default in each toolchain that declared it; the default toolchain goes by an empty label.
-    declared: Mutex<BTreeMap<Str, BTreeMap<Str, (Value, Span)>>>,
+    declared: Mutex<BTreeMap<Str, Defaults>>,
 }
 
 /// The arguments that exist before any file runs.

@@ -112,8 +112,8 @@ fn execute(
     let Runner { options, supervisor, .. } = *runner;
     let mut settings = HashMap::<usize, Settings>::default();
     for Test { config, .. } in tests {
-        if !settings.contains_key(&config.number) {
-            settings.insert(config.number, runner.python.call(json!(["settings", config.number]))?);
+        if let std::collections::hash_map::Entry::Vacant(entry) = settings.entry(config.number) {
+            entry.insert(runner.python.call(json!(["settings", config.number]))?);
         }
     }
     let schedule = schedule(runner, tests, &settings)?;

@@ -136,7 +136,8 @@ impl Version {
             None => (text.as_bytes(), None),
         };
         let is_number = |part: &[u8]| !part.is_empty() && part.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.'));
-        if !text.is_empty() && !(is_number(lowest) && highest.is_none_or(|(highest, _)| is_number(highest))) {
+        let is_valid = is_number(lowest) && highest.is_none_or(|(highest, _)| is_number(highest));
+        if !text.is_empty() && !is_valid {
             bail!("\"{text}\" is neither a version such as 1.2 nor a range such as 1.2...<2.");
         }
         if highest.is_some_and(|(highest, is_allowed)| match version::compare(lowest, highest) {

@@ -39,9 +39,7 @@ impl<'g> View<'g> {
         let mut line = Line::default();
         self.configured_variables(cat!("CMAKE_", language, "_FLAGS"))
             .for_each(|flags| _ = line.manifest_text(flags.replace("\n", " ").replace("\r", " ")));
-        if is_compiling {
-            line.words(self.standard_options(language));
-        } else if truth::is_on(self.tool_variable(language, "LINK_WITH_STANDARD_COMPILE_OPTION")) {
+        if is_compiling || truth::is_on(self.tool_variable(language, "LINK_WITH_STANDARD_COMPILE_OPTION")) {
             line.words(self.standard_options(language));
         }
         if self.uses_ipo(language) {

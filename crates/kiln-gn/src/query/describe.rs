@@ -165,7 +165,9 @@ impl<'a> Describer<'a> {
         let mut found = Vec::new();
         walker.walk(sorted(target), |id, next| {
             found.push(id);
-            next.extend(self.is_transitive.then(|| children(id)).unwrap_or_default());
+            if self.is_transitive {
+                next.extend(children(id));
+            }
         });
         self.listing.lines(self.build, found)
     }

@@ -217,7 +217,7 @@ impl<'g> Plan<'g> {
         scan.steps[step.id].is_ready = true;
         for &output in &*scan.tree.outputs(step) {
             // In a dry run the file may not be there.
-            if scan.tree.is_unread_dyndep(output) && !(scan.is_dry && !scan.files[output].exists) {
+            if scan.tree.is_unread_dyndep(output) && (!scan.is_dry || scan.files[output].exists) {
                 let extended = scan.read_dyndep(output)?;
                 self.revise(scan, extended)?;
             }
