@@ -36,6 +36,7 @@ pub(crate) const RUNTIMES: Project = Project {
     ],
 };
 pub(crate) const EXAMPLE: Project = plain("./examples/greet", &[]);
+pub(crate) const DSP: Project = plain("./examples/dsp", &[]);
 pub(crate) const CURL: Project = plain("projects/curl", &["-DCURL_USE_LIBPSL=OFF", "-DCURL_ENABLE_SSL=OFF"]);
 pub(crate) const LIBARCHIVE: Project = plain("projects/libarchive", &[]);
 pub(crate) const SDL: Project = plain("projects/libsdl2", &[]);

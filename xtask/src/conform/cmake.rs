@@ -25,6 +25,7 @@ pub(super) const SUITES: &[Suite] = &[
     },
     Suite { name: "cmake-runtimes", about: "LLVM's runtimes", run: |world, _| compare(world, &projects::RUNTIMES) },
     Suite { name: "cmake-projects", about: "the corpus's other projects, with GCC and with Clang", run: others },
+    Suite { name: "cmake-hexagon", about: "examples/dsp, cross-compiled for three Hexagon DSPs", run: hexagon },
 ];
 
 /// Compares a new directory, and then the same one configured again.
@@ -52,4 +53,25 @@ fn others(world: &World, quick: bool) -> Result<String> {
     }
     ensure!(failures.is_empty(), failures);
     Ok(format!("{count} configurations are the same build"))
+}
+
+fn hexagon(world: &World, _quick: bool) -> Result<String> {
+    let toolchain = world.input("hexagon-toolchain.cmake")?;
+    for version in ["v73", "v75", "v79"] {
+        let scratch = world.scratch("cmake")?;
+        let [peer, kiln] = Side::BOTH.map(|side| scratch.join(side.name()));
+        for (side, build) in [(Side::Peer, &peer), (Side::Kiln, &kiln)] {
+            let mut command = projects::DSP.configure(world, side, build);
+            command.arg("--toolchain").arg(&toolchain).arg(format!("-DDSP_VERSION={version}")).read()?;
+        }
+        world.same_build(&peer, &kiln)?;
+        world.tool(Side::Kiln, "ninja").arg("-C").arg(&kiln).read()?;
+        let code =
+            world.tool(Side::Peer, "llvm-objdump").args(["-d", "--mattr=+hvx"]).arg(kiln.join("libdsp.so")).read()?;
+        ensure!(
+            code.contains("elf32-hexagon") && code.contains("vadd"),
+            "no HVX instruction for {version} in:\n{code}"
+        );
+    }
+    Ok("the same build for v73, v75 and v79, each linked with HVX instructions".into())
 }
