@@ -2,5 +2,5 @@
 //!
 //! Knows nothing of how a project's files are evaluated.
 
-#[cfg(feature = "gn")]
 pub mod drift;
+pub mod why;

@@ -14,45 +14,36 @@ pub(crate) struct Command {
 
 pub(crate) const COMMANDS: &[Command] = &[
     // Configuring
-    #[cfg(feature = "cmake")]
     Command {
         name: "cmake",
         links: &["cmake"],
         about: "Configure a CMake project, or run a script",
         run: kiln_cmake::main,
     },
-    #[cfg(feature = "gn")]
     Command { name: "gn", links: &["gn"], about: "Generate and query a GN project", run: kiln_gn::main },
     // Building
-    #[cfg(feature = "ninja")]
     Command { name: "ninja", links: &["ninja"], about: "Build from a Ninja manifest", run: kiln_ninja::main },
     // Testing
-    #[cfg(feature = "cmake")]
     Command {
         name: "ctest",
         links: &["ctest"],
         about: "Run the tests of a CMake build",
         run: |arguments| kiln_ctest::main(arguments, kiln_cmake::script_interpreter),
     },
-    #[cfg(feature = "lit")]
     Command { name: "lit", links: &["lit", "llvm-lit"], about: "Run the tests of lit suites", run: kiln_lit::main },
-    #[cfg(feature = "filecheck")]
     Command {
         name: "filecheck",
         links: &["FileCheck"],
         about: "Check a program's output against the CHECK: lines of a file",
         run: kiln_test_tools::filecheck_main,
     },
-    #[cfg(feature = "filecheck")]
     Command { name: "not", links: &["not"], about: "Succeed if a command fails", run: kiln_test_tools::not_main },
-    #[cfg(feature = "filecheck")]
     Command {
         name: "count",
         links: &["count"],
         about: "Succeed if the input has so many lines",
         run: kiln_test_tools::count_main,
     },
-    #[cfg(feature = "filecheck")]
     Command {
         name: "split-file",
         links: &["split-file"],
@@ -60,14 +51,18 @@ pub(crate) const COMMANDS: &[Command] = &[
         run: kiln_test_tools::split_file_main,
     },
     // kiln's own
-    #[cfg(feature = "cmake")]
+    Command {
+        name: "why",
+        links: &[],
+        about: "Say what gave a CMake variable its value",
+        run: kiln_insight::why::main,
+    },
     Command {
         name: "cache",
         links: &[],
         about: "Show, prune or clear what kiln remembers",
         run: kiln_probe::command::main,
     },
-    #[cfg(feature = "gn")]
     Command {
         name: "drift",
         links: &[],
