@@ -1,7 +1,7 @@
 //! `cmake --build`.
 
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use kiln_base::{ByteSlice, Str, cat, path};
 use kiln_cmake_base::Diagnostic;
@@ -81,10 +81,13 @@ pub(crate) fn main(arguments: &[Str]) -> Result<ExitCode> {
         bail!("The target \"clean\" cannot be built together with others; use --clean-first.");
     }
     std::env::set_current_dir(directory.as_path())?;
-    let build =
-        |words: &[&[Str]]| kiln_ninja::main(words.concat().iter().map(|word| OsString::from(word.as_path())).collect());
-    if request.cleans_first && build(&[&flags, &["clean".into()]]) != ExitCode::SUCCESS {
-        return Ok(ExitCode::FAILURE);
+    if request.cleans_first {
+        // The engine expects its process to end with it, which is what lets go of the directory.
+        let mut clean = Command::new(std::env::current_exe()?);
+        if !clean.arg("ninja").args(flags.iter().map(Str::as_path)).arg("clean").status()?.success() {
+            return Ok(ExitCode::FAILURE);
+        }
     }
-    Ok(build(&[&flags, &request.for_the_engine, &request.targets]))
+    let words = flags.iter().chain(&request.for_the_engine).chain(&request.targets);
+    Ok(kiln_ninja::main(words.map(|word| OsString::from(word.as_path())).collect()))
 }

@@ -15,6 +15,10 @@ const SHARED: &str = env!("CARGO_TARGET_TMPDIR");
 static LINKS: LazyLock<PathBuf> = LazyLock::new(|| {
     let links = Path::new(SHARED).join("bin");
     assert!(Command::new(KILN).arg("link").arg(&links).status().unwrap().success());
+    // Fetches the module library now, so that no case sees the message about it.
+    let mut fetch = Command::new(KILN);
+    fetch.args(["cmake", "--help-policy-list"]).env("KILN_CACHE_DIR", Path::new(SHARED).join("cache"));
+    assert!(fetch.stdout(Stdio::null()).status().unwrap().success());
     links
 });
 
