@@ -78,7 +78,8 @@ impl Project {
         let mut command = world.tool(side, "cmake");
         command.current_dir(world.path("ROCM_SOURCE")).env("CC", cc).env("CXX", cxx).env("SOURCE_DATE_EPOCH", "0");
         command.arg("-S").arg(self.source_dir(world)).arg("-B").arg(build).args(["-G", "Ninja"]).args(self.options);
-        command.arg("-DCMAKE_INSTALL_PREFIX=/opt/prefix");
+        // FindPython starts the interpreter 16 times, so a version manager's wrapper would dominate a timing.
+        command.args(["-DCMAKE_INSTALL_PREFIX=/opt/prefix", "-DPython3_EXECUTABLE=/usr/bin/python3"]);
         command
     }
 }
