@@ -35,7 +35,10 @@ pub fn main(arguments: Vec<OsString>, new_interpreter: NewInterpreter) -> ExitCo
         .and_then(|arguments| arguments.as_deref().map(options::parse).transpose());
     let (result, code_of_errors) = match options {
         Ok(None) => (Ok(0), 0),
-        Ok(Some(Request::Print(text))) => (Ok(output::write(text.as_bytes())).map(|()| 0), 0),
+        Ok(Some(Request::Print(text))) => {
+            output::write(text.as_bytes());
+            (Ok(0), 0)
+        }
         Ok(Some(Request::Test(options))) => (test(&options, has_arguments, new_interpreter), TESTS_FAILED),
         Err(problem) => (Err(problem.into()), 1),
     };

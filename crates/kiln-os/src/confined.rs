@@ -64,10 +64,9 @@ fn confine(original: Pid, sockets: [BorrowedFd; 2]) -> io::Result<()> {
     let null = std::fs::File::options().read(true).write(true).open("/dev/null")?;
     for entry in std::fs::read_dir("/proc/thread-self/fd")?.collect::<io::Result<Vec<_>>>()? {
         let descriptor: i32 = entry.file_name().to_string_lossy().parse().map_err(io::Error::other)?;
+        let is_kept = sockets.iter().any(|kept| kept.as_raw_fd() == descriptor);
         // SAFETY: each descriptor remains valid.
-        if sockets.iter().all(|kept| kept.as_raw_fd() != descriptor)
-            && unsafe { dup2(null.as_raw_fd(), descriptor) } < 0
-        {
+        if !is_kept && unsafe { dup2(null.as_raw_fd(), descriptor) } < 0 {
             return Err(io::Error::last_os_error());
         }
     }

@@ -141,7 +141,7 @@ impl Prober {
             .foreseen
             .drain(..=index)
             .inspect(|_| _ = message::send(&scout.socket, &true))
-            .last()
+            .next_back()
             .map(|(_, guess)| guess)
     }
 
