@@ -137,12 +137,8 @@ impl Prober {
             .foreseen
             .extend(std::iter::from_fn(|| message::receive::<(Key, bool)>(&scout.socket, RecvFlags::DONTWAIT).ok()));
         let index = scout.foreseen.iter().position(|(foreseen, _)| foreseen == key)?;
-        scout
-            .foreseen
-            .drain(..=index)
-            .inspect(|_| _ = message::send(&scout.socket, &true))
-            .next_back()
-            .map(|(_, guess)| guess)
+        (0..=index).for_each(|_| _ = message::send(&scout.socket, &true));
+        scout.foreseen.drain(..=index).next_back().map(|(_, guess)| guess)
     }
 
     fn recall_scout(&mut self) {
