@@ -75,7 +75,8 @@ impl Project {
             Compiler::Gcc => ("gcc".into(), "g++".into()),
             Compiler::Clang => (world.path("LLVM_BIN").join("clang"), world.path("LLVM_BIN").join("clang++")),
         };
-        let mut command = world.tool(side, "cmake");
+        // Both sides search one PATH, or a project would find kiln's other links on only one of them.
+        let mut command = world.command(Side::Peer, world.program(side, "cmake"));
         command.current_dir(world.path("ROCM_SOURCE")).env("CC", cc).env("CXX", cxx).env("SOURCE_DATE_EPOCH", "0");
         command.arg("-S").arg(self.source_dir(world)).arg("-B").arg(build).args(["-G", "Ninja"]).args(self.options);
         // FindPython starts the interpreter 16 times, so a version manager's wrapper would dominate a timing.

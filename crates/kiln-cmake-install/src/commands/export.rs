@@ -3,7 +3,7 @@
 use kiln_base::{ByteSlice, Str, cat, path};
 use kiln_cmake_base::{Diagnostic, hash};
 use kiln_cmake_lang::{Interpreter, Keywords, Parsed, Result, bail, usage};
-use kiln_cmake_model::{ExportFile, ExportMembers, InstallAction};
+use kiln_cmake_model::{ExportFile, ExportMembers, InstallAction, Target};
 use kiln_cmake_project::ProjectAccess;
 
 use super::placement::{self, placement_keywords};
@@ -78,6 +78,10 @@ fn export_from_build_tree(interp: &mut Interpreter, arguments: &[Str]) -> Result
 fn export_file(interp: &Interpreter, parsed: &Parsed, members: ExportMembers) -> Result<ExportFile> {
     if parsed.has("EXPORT_PACKAGE_DEPENDENCIES") {
         bail!("kiln does not support the experimental EXPORT_PACKAGE_DEPENDENCIES.");
+    }
+    let has_modules = |target: &Target| target.file_sets.values().any(|set| set.kind == "CXX_MODULES");
+    if parsed.has("CXX_MODULES_DIRECTORY") && interp.model().targets.iter().any(has_modules) {
+        bail!("kiln does not support CXX_MODULES_DIRECTORY.");
     }
     let file = match (parsed.one("FILE").filter(|file| !file.is_empty()), &members) {
         (Some(file), _) if file.ends_with(b".cmake") => file.clone(),

@@ -196,6 +196,10 @@ fn install_target(interp: &mut Interpreter, id: TargetId, groups: &Groups) -> Re
             add_rule(interp, InstallAction::Files { files, are_programs: false, new_name: None }, placement, &[]);
         }
     }
+    let has_modules = interp.model().targets[id].file_sets.values().any(|set| set.kind == "CXX_MODULES");
+    if has_modules && groups.by_kind.get(&b"CXX_MODULES_BMI"[..]).is_some_and(|it| !it.destination.is_empty()) {
+        bail!("kiln does not support installing CXX_MODULES_BMI.");
+    }
     let mut file_sets = IndexMap::default();
     for (set_name, placement) in &groups.file_sets {
         let Some(set) = interp.model().targets[id].file_sets.get(set_name).filter(|set| set.scope != "PRIVATE") else {
