@@ -118,12 +118,7 @@ impl Directories {
     }
 
     fn check(&self, cache: &Cache, options: &Options) -> Result {
-        let list_file = options
-            .list_file_name
-            .as_ref()
-            .or(cache.get("CMAKE_LIST_FILE_NAME"))
-            .cloned()
-            .unwrap_or("CMakeLists.txt".into());
+        let list_file = list_file_name(options, cache);
         if !self.source.as_path().is_dir() {
             bail!("The source directory \"{}\" does not exist.", self.source);
         }
@@ -165,6 +160,10 @@ impl Directories {
     }
 }
 
+fn list_file_name(options: &Options, cache: &Cache) -> Str {
+    options.list_file_name.as_ref().or(cache.get("CMAKE_LIST_FILE_NAME")).cloned().unwrap_or("CMakeLists.txt".into())
+}
+
 /// Puts into the cache what every project expects to find there.
 pub(crate) fn describe_build(
     cache: &mut Cache,
@@ -200,12 +199,7 @@ fn evaluate(
     generator: GeneratorChoice,
     mut cache: Cache,
 ) -> (Interpreter, Result) {
-    let list_file = options
-        .list_file_name
-        .as_ref()
-        .or(cache.get("CMAKE_LIST_FILE_NAME"))
-        .cloned()
-        .unwrap_or("CMakeLists.txt".into());
+    let list_file = list_file_name(options, &cache);
     cache.set("CMAKE_LIST_FILE_NAME", &list_file, CacheKind::Internal, Str::EMPTY);
     describe_build(&mut cache, session, &directories.source, &directories.binary, generator);
     let mut interp = session.interpreter(Mode::Project, &directories.source, &directories.binary, cache);
