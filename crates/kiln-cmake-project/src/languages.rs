@@ -1,7 +1,7 @@
 //! Enabling languages: running the modules that find, describe and test a compiler, in their order.
 
 use kiln_base::{Str, cat, path};
-use kiln_cmake_base::{CMAKE_VERSION, Diagnostic, truth};
+use kiln_cmake_base::{Diagnostic, truth};
 use kiln_cmake_lang::{CacheKind, FileScope, Interpreter, Result, Stop, abort, usage};
 use kiln_cmake_model::Language;
 use kiln_os::environment;
@@ -85,11 +85,7 @@ pub(crate) fn enable(interp: &mut Interpreter, languages: &[Str], is_optional: b
 
 /// Loads what is known of the platform, and gives the directory where such facts are kept.
 fn prepare_system(interp: &mut Interpreter) -> Result<Str> {
-    let facts = interp
-        .project()
-        .facts_dir
-        .clone()
-        .unwrap_or_else(|| cat!(interp.model().root().binary_dir, "/CMakeFiles/", CMAKE_VERSION));
+    let facts = interp.project().facts_dir.clone();
     interp.set("CMAKE_CFG_INTDIR", ".");
     interp.set("CMAKE_PLATFORM_INFO_DIR", &facts);
     if !interp.model().is_try_compile && interp.cache.get("CMAKE_PLATFORM_INFO_INITIALIZED").is_none() {

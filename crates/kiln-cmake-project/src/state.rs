@@ -2,8 +2,8 @@
 
 use std::any::Any;
 
-use kiln_base::{HashMap, HashSet, IndexMap, Str};
-use kiln_cmake_base::Diagnostic;
+use kiln_base::{HashMap, HashSet, IndexMap, Str, cat};
+use kiln_cmake_base::{CMAKE_VERSION, Diagnostic};
 use kiln_cmake_lang::{Host, Interpreter, Result};
 use kiln_cmake_model::{Directory, DirectoryId, Model, SourceFiles, TargetId};
 
@@ -24,8 +24,8 @@ pub struct Project {
     pub list_file_name: Str,
     /// What `CMAKE_MAKE_PROGRAM` becomes unless the user chose.
     pub make_program: Str,
-    /// Where a `try_compile` finds what its outer project learned of the platform and compilers.
-    pub facts_dir: Option<Str>,
+    /// Holds what was learned of the platform and compilers. A `try_compile` uses its outer project's.
+    pub facts_dir: Str,
     /// While a compiler is being found, the language whose turn is next.
     pub next_language: Option<Str>,
     /// Compiler variables whose cache entry no longer names the compiler that was examined, with their new values.
@@ -76,7 +76,7 @@ impl Project {
             in_top_level_includes: false,
             list_file_name: "CMakeLists.txt".into(),
             make_program: Str::EMPTY,
-            facts_dir: None,
+            facts_dir: cat!(binary_dir, "/CMakeFiles/", CMAKE_VERSION),
             next_language: None,
             changed_compilers: IndexMap::default(),
             imported_location: |_, _, _| None,

@@ -4,7 +4,6 @@ use std::hash::BuildHasher;
 use std::path::PathBuf;
 
 use kiln_base::{HashMap, Str, cat, path};
-use kiln_cmake_base::CMAKE_VERSION;
 use kiln_cmake_lang::{Cache, CacheKind, Interpreter, Mode, Result, abort, bail};
 use kiln_cmake_project::{ProjectAccess, run_top_directory};
 
@@ -80,12 +79,7 @@ pub(super) fn build(outer: &mut Interpreter, request: &Request) -> Result<Outcom
     let mut inner = session.interpreter(Mode::Project, &source_dir, &directory.path, cache);
     inner.is_quiet = true;
     inner.set_warning_levels(*outer.warning_levels());
-    let facts_dir = outer
-        .project()
-        .facts_dir
-        .clone()
-        .unwrap_or_else(|| cat!(outer.model().root().binary_dir, "/CMakeFiles/", CMAKE_VERSION));
-    inner.project_mut().facts_dir = Some(facts_dir);
+    inner.project_mut().facts_dir = outer.project().facts_dir.clone();
     inner.model_mut().is_try_compile = true;
 
     let (target, result) = match &request.subject {
